@@ -1,0 +1,103 @@
+"""A catalog, as Python sees it."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eddycat.catalog import database, folder
+from eddycat.catalog.labels import Labels
+from eddycat.catalog.runs import Run, RunLog
+from eddycat.catalog.schema import LABELS, SNAPSHOTS
+from eddycat.catalog.store import Store
+from eddycat.catalog.stored_series import load_series
+from eddycat.errors import EddycatError
+from eddycat.flow.grid import Field
+from eddycat.flow.series import Series
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Catalog:
+    """A catalog folder. It always answers from what is in the folder now."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = folder.locate(path)
+        self.store = Store(self.path)
+        self.runs = RunLog(self.store)
+        self._loaded: tuple[tuple[str, int], Series] | None = None
+
+    def __repr__(self) -> str:
+        return f"Catalog({str(self.path)!r})"
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def sql(self, query: str, parameters: Any = None) -> "pl.DataFrame":
+        """Run a query, with a list of `parameters` for its `?` or a dictionary for its `$name`.
+
+        >>> cat.sql("FROM q_events WHERE type = ? LIMIT 5", ["sweep"])  # doctest: +SKIP
+        """
+        with database.run_query(self.path, query, parameters) as result:
+            return result.pl()
+
+    def table(self, name: str) -> "pl.LazyFrame":
+        """Any table or view, as a lazy frame: only the columns and rows asked for are read."""
+        if name not in database.names():
+            raise EddycatError(f"There is no table {name!r}. Try {', '.join(database.views())}.")
+        return database.connect(self.path, name).view(name).pl(lazy=True)
+
+    def labels(self, snapshot: int, family: str = "q") -> NDArray[np.int32]:
+        """The (y, z, x) array of each point's structure_id; 0 is the background."""
+        return self.stretches(snapshot, family).to_array(self.series.grid.shape)
+
+    def fluctuations(self, snapshot: int) -> Field:
+        """The (component, y, z, x) velocity fluctuations in wall units, from the original file."""
+        return self.series.fluctuations(snapshot)
+
+    def stretches(self, snapshot: int, family: str = "q") -> Labels:
+        """A snapshot's labels in the compact form in which they are stored."""
+        run = self.family_run(family)
+        self.series.require(snapshot)
+        if snapshot not in self.store.contents(LABELS, run.id):
+            job = "explain --method pointwise" if family == "shap" else "ingest"
+            raise EddycatError(
+                f"Snapshot {snapshot} has no `{family}` structures yet. Run `eddycat {job}` on it."
+            )
+        rows = self.store.read(LABELS, run.id, snapshot)
+        return Labels(*(rows[name] for name in Labels._fields))
+
+    def family_run(self, family: str) -> Run:
+        """The run that holds a family's current structures."""
+        families = self.runs.current("structures")
+        if family not in families:
+            have = ", ".join(families) or "none; run `eddycat ingest`"
+            raise EddycatError(f"{self.path} has no family {family!r}. It has: {have}.")
+        return families[family]
+
+    @property
+    def series_run(self) -> Run:
+        for run in self.runs.current("series").values():
+            return run
+        raise EddycatError(f"{self.path} has no snapshots yet. Add some with `eddycat ingest`.")
+
+    @property
+    def series(self) -> Series:
+        """The grid, scales, statistics and snapshots."""
+        run = self.series_run
+        state = run.id, self.store.next_number(SNAPSHOTS, run.id)
+        if self._loaded is None or self._loaded[0] != state:
+            self._loaded = state, load_series(self.store, run)
+        return self._loaded[1]
+
+
+def open(catalog: str | os.PathLike[str]) -> Catalog:
+    """Open an existing catalog."""
+    return catalog if isinstance(catalog, Catalog) else Catalog(catalog)
+
+
+def sql(catalog: str | os.PathLike[str], query: str, parameters: Any = None) -> "pl.DataFrame":
+    """Run one query on a catalog."""
+    return open(catalog).sql(query, parameters)

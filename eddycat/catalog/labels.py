@@ -1,0 +1,25 @@
+"""Labels as they are stored: stretches of consecutive points along x."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Labels(NamedTuple):
+    """Stretches in ascending order of `start`, an index into the flattened (y, z, x) array.
+
+    A stretch stays within one line of x, and does not cross the seam.
+    """
+
+    start: NDArray[np.int64]
+    length: NDArray[np.int32]
+    structure_id: NDArray[np.int32]
+
+    def to_array(self, shape: tuple[int, int, int]) -> NDArray[np.int32]:
+        """The structure_id of every point; 0 is the background."""
+        edges = np.column_stack([self.start, self.start + self.length]).ravel()
+        ids = np.zeros(len(edges) + 1, np.int32)
+        ids[1::2] = self.structure_id
+        return np.repeat(ids, np.diff(edges, prepend=0, append=math.prod(shape))).reshape(shape)

@@ -1,0 +1,250 @@
+"""Every stored table and column, declared once: Parquet files, views and docs all follow this."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Column(NamedTuple):
+    name: str
+    type: str
+    meaning: str
+    unit: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows stored in `<catalog>/<name>/<run>/*.parquet`, and known to SQL as `stored_<name>`."""
+
+    name: str
+    meaning: str
+    columns: tuple[Column, ...]
+    bulky: bool = False
+    """Large, and read one snapshot at a time."""
+
+
+_LENGTH, _VOLUME, _VELOCITY, _STRESS = "ν/u_τ", "(ν/u_τ)³", "u_τ", "u_τ²"
+
+_RUN = Column("run", "VARCHAR", "The run that wrote the row")
+_SNAPSHOT = Column("snapshot", "INTEGER", "Position in the series, from 0")
+_STRUCTURE = Column(
+    "structure_id",
+    "INTEGER",
+    "From 1 within a snapshot and family, in (y, z, x) order of first points; 0 is the background",
+)
+
+RUN_LOG = Table(
+    "run_log",
+    "A row each time a run starts or finishes. The `runs` view sums it up.",
+    (
+        Column("entry", "INTEGER", "Position in the log"),
+        _RUN,
+        Column("event", "VARCHAR", "`started` or `finished`"),
+        Column("kind", "VARCHAR", "What the run makes"),
+        Column("name", "VARCHAR", "The family or model that it is for"),
+        Column("parent", "VARCHAR", "The run that it builds on"),
+        Column("settings", "VARCHAR", "Everything that decides its rows, as JSON"),
+        Column("version", "VARCHAR", "The version of eddycat"),
+        Column("time", "TIMESTAMP", "When, in UTC"),
+    ),
+)
+
+SNAPSHOTS = Table(
+    "snapshots",
+    "Where each snapshot is, and when. A later revision of a row replaces an earlier one.",
+    (
+        _RUN,
+        _SNAPSHOT,
+        Column("revision", "INTEGER", "Rises each time that files are added or found elsewhere"),
+        Column("file", "VARCHAR", "Its path; relative to the catalog if it lies inside"),
+        Column("time_plus", "DOUBLE", "Its time; NULL with no time step", "ν/u_τ²"),
+        Column("sequence", "INTEGER", "Files named alike but for a number share a sequence"),
+        Column("frame", "DOUBLE", "Its time within the sequence, in time steps"),
+        Column("bytes", "BIGINT", "The file's size"),
+        Column("modified_ns", "BIGINT", "When the file was last written"),
+        Column("fingerprint", "VARCHAR", "A hash of its velocity values"),
+    ),
+)
+
+STATISTICS = Table(
+    "statistics",
+    "The one-point statistics that fix the fluctuations and thresholds; v is not mirrored.",
+    (
+        _RUN,
+        Column("y_plus", "DOUBLE", "Distance from the lower wall", _LENGTH),
+        *(Column(f"{axis}_plus", "DOUBLE", "NULL where averaged over", _LENGTH) for axis in "zx"),
+        *(Column(f"{c}_mean_plus", "DOUBLE", f"Mean of {c}", _VELOCITY) for c in "uvw"),
+        *(Column(f"{c}_rms_plus", "DOUBLE", f"Rms of {c}, divisor n", _VELOCITY) for c in "uvw"),
+        Column("uv_plus", "DOUBLE", "Covariance of u and v", _STRESS),
+    ),
+)
+
+STRUCTURES = Table(
+    "structures",
+    "One row for each structure.",
+    (
+        _RUN,
+        _SNAPSHOT,
+        Column("family", "VARCHAR", "`q` or `shap`"),
+        _STRUCTURE,
+        Column("quadrant", "TINYINT", "1 to 4, by the signs of its mean u and mirrored v"),
+        Column("type", "VARCHAR", "`outward`, `ejection`, `inward` or `sweep`: quadrants 1 to 4"),
+        Column("wall", "VARCHAR", "`lower` or `upper`, whichever is nearer to its centroid"),
+        Column("points", "BIGINT", "Grid points"),
+        Column("volume_plus", "DOUBLE", "Sum of cell volumes; in a plane, area", _VOLUME),
+        Column("small", "BOOLEAN", "Volume under 30³ (in a plane, 30²) or `--small-below`"),
+        Column("y_min_plus", "DOUBLE", "Wall distance of its nearest grid point", _LENGTH),
+        Column("y_max_plus", "DOUBLE", "Wall distance of its farthest grid point", _LENGTH),
+        Column("attached", "BOOLEAN", "`y_min_plus` < 20; NULL if the data has no such points"),
+        *(
+            Column(f"d{axis}_plus", "DOUBLE", f"Bounding box in {axis}, face to face", _LENGTH)
+            for axis in "xyz"
+        ),
+        *(
+            Column(f"{axis}_min_plus", "DOUBLE", "The box's first grid point", _LENGTH)
+            for axis in "xz"
+        ),
+        Column("truncated", "BOOLEAN", "Fills a periodic axis or touches an open edge"),
+        Column("x_plus", "DOUBLE", "Centroid by volume, wrapped into the box", _LENGTH),
+        Column("y_plus", "DOUBLE", "Centroid by volume, from its own wall", _LENGTH),
+        Column("z_plus", "DOUBLE", "Centroid by volume, wrapped into the box", _LENGTH),
+        Column("uv_plus", "DOUBLE", "∫ uv dV, with v mirrored by its wall", f"{_STRESS} {_VOLUME}"),
+        Column("uv_fraction", "DOUBLE", "Its part of the snapshot's ∫ uv dV, mirrored by point"),
+        Column("uv_point_fraction", "DOUBLE", "Its part of the sum of abs(uv) over grid points"),
+        Column("energy_plus", "DOUBLE", "∫ ½(u² + v² + w²) dV", f"{_STRESS} {_VOLUME}"),
+    ),
+)
+
+LABELS = Table(
+    "labels",
+    "Which points each structure holds, as stretches of consecutive points along x.",
+    (
+        _RUN,
+        _SNAPSHOT,
+        Column("start", "BIGINT", "Index of the first point in the flattened (y, z, x) array"),
+        Column("length", "INTEGER", "Points in the stretch"),
+        _STRUCTURE,
+    ),
+    bulky=True,
+)
+
+SEGMENTATIONS = Table(
+    "segmentations",
+    "One row for each snapshot that a family has been sought in, even in vain.",
+    (_RUN, _SNAPSHOT, Column("structures", "INTEGER", "How many were found, small ones included")),
+)
+
+PREDICTION_ERRORS = Table(
+    "prediction_errors",
+    "Errors on the test snapshots of a trained model and of the two baselines.",
+    (
+        _RUN,
+        Column("model", "VARCHAR", "The model's name, `persistence` or `advection`"),
+        Column("component", "VARCHAR", "`u`, `v` or `w`"),
+        Column("error", "DOUBLE", "Volume mean of abs(error) over the largest fluctuation"),
+        Column("relative_l2", "DOUBLE", "Rms error over rms fluctuation"),
+    ),
+)
+
+TRAINING_CURVES = Table(
+    "training_curves",
+    "The loss at each validation. It is 1 for the prediction that the network starts from.",
+    (
+        _RUN,
+        Column("step", "INTEGER", "Optimiser steps so far"),
+        Column("seconds", "DOUBLE", "Training time so far", "s"),
+        Column("train_loss", "DOUBLE", "Mean since the last validation"),
+        Column("validation_loss", "DOUBLE", "On the validation snapshots"),
+    ),
+)
+
+ATTRIBUTIONS = Table(
+    "attributions",
+    "The Shapley value of each structure, and of the background.",
+    (
+        _RUN,
+        _SNAPSHOT,
+        _STRUCTURE,
+        Column("shap", "DOUBLE", "Signed; negative where it helps the prediction", "of the loss"),
+        Column("shap_error", "DOUBLE", "Standard error, any bias included", "of the loss"),
+    ),
+)
+
+EXPLANATIONS = Table(
+    "explanations",
+    "How the estimate for each explained snapshot came out.",
+    (
+        _RUN,
+        _SNAPSHOT,
+        Column("loss_all", "DOUBLE", "The loss with every player present"),
+        Column("loss_none", "DOUBLE", "The loss with none"),
+        Column("relative_error", "DOUBLE", "The stated errors relative to the values, in L2"),
+        Column("stopped", "VARCHAR", "Why sampling ended: `exact`, `tolerance` or `budget`"),
+        Column("passes", "INTEGER", "Fields sent through the model"),
+    ),
+)
+
+CALIBRATIONS = Table(
+    "calibrations",
+    "The bias of `fast`, measured once a run against true permutations.",
+    (
+        _RUN,
+        Column("bias", "DOUBLE", "Relative to a structure's importance"),
+        Column("seconds", "DOUBLE", "The time that measuring it took", "s"),
+    ),
+)
+
+PERCOLATION = Table(
+    "percolation",
+    "How a family breaks up as its threshold rises, on a sample of snapshots.",
+    (
+        _RUN,
+        Column("hole", "DOUBLE", "The threshold H"),
+        Column("structures", "DOUBLE", "Structures that are not small, per snapshot"),
+        Column("largest_share", "DOUBLE", "The largest one's share of all intense volume"),
+    ),
+)
+
+OVERLAP = Table(
+    "overlap",
+    "The volume that two families fill and share, in each row of y.",
+    (
+        _RUN,
+        _SNAPSHOT,
+        Column("row", "INTEGER", "Index along y"),
+        Column("y_plus", "DOUBLE", "Distance from the nearer wall", _LENGTH),
+        Column("volume", "DOUBLE", "Of the whole row", _VOLUME),
+        Column("volume_a", "DOUBLE", "In the first family", _VOLUME),
+        Column("volume_b", "DOUBLE", "In the second family", _VOLUME),
+        Column("volume_both", "DOUBLE", "In both", _VOLUME),
+    ),
+)
+
+DELETIONS = Table(
+    "deletions",
+    "The loss as structures are removed, largest first by some measure.",
+    (
+        _RUN,
+        _SNAPSHOT,
+        Column("ordering", "VARCHAR", "`shap`, `uv`, `energy`, `volume` or `random`"),
+        Column("removed_share", "DOUBLE", "The share of the snapshot's structures removed"),
+        Column("removed_volume_fraction", "DOUBLE", "Their share of the domain"),
+        Column("loss", "DOUBLE", "The loss without them"),
+    ),
+)
+
+TABLES = (
+    RUN_LOG,
+    SNAPSHOTS,
+    STATISTICS,
+    STRUCTURES,
+    LABELS,
+    SEGMENTATIONS,
+    PREDICTION_ERRORS,
+    TRAINING_CURVES,
+    ATTRIBUTIONS,
+    EXPLANATIONS,
+    CALIBRATIONS,
+    PERCOLATION,
+    OVERLAP,
+    DELETIONS,
+)

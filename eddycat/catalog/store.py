@@ -1,0 +1,139 @@
+"""Parquet parts that are written once and never changed.
+
+The parts of a run are numbered, and a number can be taken only once. A writer that loses the race
+for one looks again at what is there, so two jobs never store the same snapshot twice.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from eddycat.catalog.schema import Table
+from eddycat.errors import EddycatError
+from eddycat.files import creating
+
+Rows = Mapping[str, Any]
+"""Columns by name. A single value stands for a whole column of it; None and NaN are NULL."""
+
+_ARROW_TYPES = {
+    "BIGINT": pa.int64(),
+    "BOOLEAN": pa.bool_(),
+    "DOUBLE": pa.float64(),
+    "INTEGER": pa.int32(),
+    "TIMESTAMP": pa.timestamp("us"),
+    "TINYINT": pa.int8(),
+    "VARCHAR": pa.string(),
+}
+_SNAPSHOTS_KEY = b"eddycat.snapshots"
+
+
+class Store:
+    """The tables of one catalog folder."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._footers: dict[Path, list[int]] = {}
+
+    def parts(self, table: Table, run: str) -> list[Path]:
+        return sorted((self.root / table.name / run).glob("[0-9]*.parquet"))
+
+    def next_number(self, table: Table, run: str) -> int:
+        return max((int(part.stem) for part in self.parts(table, run)), default=0) + 1
+
+    def contents(self, table: Table, run: str) -> dict[int, Path]:
+        """The part that holds each stored snapshot. Only footers are read, and each only once."""
+        parts = self.parts(table, run)
+        for part in parts:
+            if part not in self._footers:
+                with _reading(part):
+                    self._footers[part] = json.loads(pq.read_metadata(part).metadata[_SNAPSHOTS_KEY])
+        return {snapshot: part for part in parts for snapshot in self._footers[part]}
+
+    def write(self, table: Table, run: str, rows: Rows, number: int = 1) -> bool:
+        """Store rows as the part `number`, and say whether that number was still free."""
+        return self._write(table, run, number, [_batch(table, {"run": run, **rows})], [])
+
+    def publish(self, table: Table, run: str, snapshots: Mapping[int, Rows]) -> None:
+        """Store, as one part, the rows of those snapshots that the run does not have yet."""
+        while True:
+            number = self.next_number(table, run)
+            new = sorted(snapshots.keys() - self.contents(table, run).keys())
+            batches = [_batch(table, {"run": run, "snapshot": s, **snapshots[s]}) for s in new]
+            if not new or self._write(table, run, number, batches, new):
+                return
+
+    def read(self, table: Table, run: str, snapshot: int) -> dict[str, NDArray[Any]]:
+        """One stored snapshot's rows, as a NumPy array for each column."""
+        part = self.contents(table, run)[snapshot]
+        names = [column.name for column in table.columns if column.name != "run"]
+        with _reading(part), pq.ParquetFile(part, page_checksum_verification=True) as file:
+            if table.bulky:
+                rows = file.read_row_group(self._footers[part].index(snapshot), names, False)
+            else:
+                rows = file.read(names)
+                rows = rows.filter(rows["snapshot"].to_numpy() == snapshot)
+        return {name: rows[name].to_numpy() for name in names}
+
+    def _write(
+        self, table: Table, run: str, number: int, batches: list[pa.RecordBatch], snapshots: list[int]
+    ) -> bool:
+        path = self.root / table.name / run / f"{number:06}.parquet"
+        schema = _schema(table).with_metadata({_SNAPSHOTS_KEY: json.dumps(snapshots)})
+        text = [column.name for column in table.columns if column.type == "VARCHAR"]
+        whole = [column.name for column in table.columns if column.type in ("INTEGER", "BIGINT")]
+        try:
+            with (
+                creating(path) as draft,
+                pq.ParquetWriter(
+                    draft,
+                    schema,
+                    compression="zstd",
+                    use_dictionary=text,
+                    column_encoding=dict.fromkeys(whole, "DELTA_BINARY_PACKED"),
+                    write_statistics=["snapshot"] if table.bulky else True,
+                    write_page_checksum=True,
+                ) as writer,
+            ):
+                for group in [[batch] for batch in batches] if table.bulky else [batches]:
+                    rows = pa.Table.from_batches(group, schema)
+                    writer.write_table(rows, row_group_size=max(1, len(rows)))
+        except FileExistsError:
+            return False
+        return True
+
+
+@cache
+def _schema(table: Table) -> pa.Schema:
+    return pa.schema(
+        pa.field(name, _ARROW_TYPES[kind], metadata={"description": meaning, "unit": unit})
+        for name, kind, meaning, unit in table.columns
+    )
+
+
+def _batch(table: Table, rows: Rows) -> pa.RecordBatch:
+    schema = _schema(table)
+    lengths = [len(values) for values in rows.values() if isinstance(values, list | np.ndarray)]
+    length = max(lengths, default=1)
+    columns = [
+        pa.array(values, field.type, from_pandas=True)
+        if isinstance(values := rows[field.name], list | np.ndarray)
+        else pa.repeat(pa.scalar(values, field.type, from_pandas=True), length)
+        for field in schema
+    ]
+    return pa.RecordBatch.from_arrays(columns, schema=schema)
+
+
+@contextmanager
+def _reading(part: Path) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowInvalid, OSError) as error:
+        raise EddycatError(f"{part} is damaged: {error}. Restore it from a copy.") from error

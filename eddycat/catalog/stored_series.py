@@ -1,0 +1,144 @@
+"""A series as a catalog stores it: a run, the `snapshots` and `statistics` tables, and moments.
+
+The moments are `Statistics` whole, so that later snapshots can be merged in. Each file of them is
+named after the fingerprints of the snapshots that it covers.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from eddycat.catalog.database import fetch
+from eddycat.catalog.runs import Run, digest
+from eddycat.catalog.schema import SNAPSHOTS, STATISTICS
+from eddycat.catalog.store import Rows, Store
+from eddycat.errors import EddycatError
+from eddycat.files import creating
+from eddycat.flow.grid import Grid
+from eddycat.flow.scales import Scales
+from eddycat.flow.series import Series, Snapshot, Stamp
+from eddycat.flow.statistics import Statistics
+
+
+def series_run(series: Series, step: float) -> Run:
+    """The run of a new series. `step` is one time step on the clock that its files go by."""
+    settings = {
+        "scales": asdict(series.scales),
+        "step": step,
+        "statistics": _moments_name(series.snapshots),
+        "frames": digest([(record.sequence, record.frame) for record in series.snapshots]),
+        "volume": series.grid.volume,
+        "grid": series.grid.to_json(),
+    }
+    return Run("series", "flow", None, settings)
+
+
+def save_series(store: Store, run: Run, series: Series) -> None:
+    """Store what `run` lacks of `series`: added snapshots, and those that are now elsewhere."""
+    revision = store.next_number(SNAPSHOTS, run.id)
+    before = load_snapshots(store, run)
+    changed = {
+        snapshot: record
+        for snapshot, record in enumerate(series.snapshots)
+        if snapshot >= len(before) or record != before[snapshot]
+    }
+    if not changed:
+        return
+    raced = EddycatError(f"Another job added snapshots to {store.root} meanwhile. Run this again.")
+    if any(a.fingerprint != b.fingerprint for a, b in zip(before, series.snapshots, strict=False)):
+        raise raced
+    with suppress(FileExistsError):
+        write_moments(_moments_path(store, run, _moments_name(series.snapshots)), series.overall)
+    if not before:
+        store.write(STATISTICS, run.id, _statistics_rows(series))
+    rows = {"revision": revision, **_snapshot_rows(store.root, changed)}
+    if not store.write(SNAPSHOTS, run.id, rows, revision):
+        raise raced
+
+
+def load_series(store: Store, run: Run) -> Series:
+    snapshots = load_snapshots(store, run)
+    return Series(
+        Grid.from_json(run.settings["grid"]),
+        Scales(**run.settings["scales"]),
+        snapshots,
+        statistics=read_moments(_moments_path(store, run, run.settings["statistics"])),
+        overall=read_moments(_moments_path(store, run, _moments_name(snapshots))),
+    )
+
+
+def load_snapshots(store: Store, run: Run) -> list[Snapshot]:
+    rows = fetch(
+        store.root,
+        f"""SELECT DISTINCT ON (snapshot) * FROM stored_snapshots
+            WHERE run = '{run.id}' ORDER BY snapshot, revision DESC""",
+    )
+    return [
+        Snapshot(
+            store.root / row["file"],
+            Stamp(row["bytes"], row["modified_ns"]),
+            row["fingerprint"],
+            row["sequence"],
+            row["frame"],
+            row["time_plus"],
+        )
+        for row in rows
+    ]
+
+
+def write_moments(path: Path, statistics: Statistics) -> None:
+    with creating(path) as draft, draft.open("wb") as file:
+        np.savez(file, **asdict(statistics))
+
+
+def read_moments(path: Path) -> Statistics:
+    try:
+        with np.load(path, allow_pickle=False) as arrays:
+            return Statistics(**{**arrays, "samples": int(arrays["samples"])})
+    except (OSError, ValueError, EOFError, BadZipFile) as error:
+        raise EddycatError(f"{path} is missing or damaged. Restore it from a copy.") from error
+
+
+def _moments_name(snapshots: Sequence[Snapshot]) -> str:
+    return digest([record.fingerprint for record in snapshots])
+
+
+def _moments_path(store: Store, run: Run, name: str) -> Path:
+    return store.root / "moments" / run.id / f"{name}.npz"
+
+
+def _snapshot_rows(root: Path, snapshots: dict[int, Snapshot]) -> Rows:
+    records = snapshots.values()
+    return {
+        "snapshot": list(snapshots),
+        # With "./" in front, no file's name can pass for a formula in a spreadsheet.
+        "file": [
+            f"./{r.path.relative_to(root)}" if r.path.is_relative_to(root) else str(r.path)
+            for r in records
+        ],
+        "time_plus": [record.time_plus for record in records],
+        "sequence": [record.sequence for record in records],
+        "frame": [record.frame for record in records],
+        "bytes": [record.stamp.bytes for record in records],
+        "modified_ns": [record.stamp.modified_ns for record in records],
+        "fingerprint": [record.fingerprint for record in records],
+    }
+
+
+def _statistics_rows(series: Series) -> Rows:
+    statistics = series.statistics
+    points = [
+        axis.points if size > 1 else [np.nan]
+        for axis, size in zip(series.grid.axes, statistics.uv.shape, strict=True)
+    ]
+    places = np.meshgrid(*points, indexing="ij")
+    rows = {f"{axis}_plus": place.ravel() for axis, place in zip("yzx", places, strict=True)}
+    for i, name in enumerate("uvw"):
+        present = i < series.components
+        rows[f"{name}_mean_plus"] = statistics.mean[i].ravel() if present else None
+        rows[f"{name}_rms_plus"] = statistics.rms[i].ravel() if present else None
+    return {**rows, "uv_plus": statistics.uv.ravel()}

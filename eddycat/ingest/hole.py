@@ -1,0 +1,92 @@
+"""Choosing the threshold H: as given, or where percolation finds the most structures."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+import numpy as np
+
+from eddycat import progress
+from eddycat.catalog.catalog import Catalog
+from eddycat.catalog.runs import Run
+from eddycat.catalog.schema import PERCOLATION
+from eddycat.errors import EddycatError, require_positive
+from eddycat.flow.grid import Floats
+from eddycat.flow.series import Series
+from eddycat.ingest.families import Family
+from eddycat.ingest.percolation import percolate
+
+Hole = float | Literal["auto"]
+
+_SWEEP = np.geomspace(0.1, 4, 20)
+# The same spacing, for ten more values on either side: 0.014 to 28.
+_WIDE_SWEEP = 0.1 * 40 ** (np.arange(-10, 30) / 19)
+# The sample: as many snapshots as hold this many points, within these bounds.
+_SAMPLE_POINTS = 50e6
+_SAMPLE_SNAPSHOTS = (8, 200)
+
+
+def parse_hole(hole: float | str | None) -> Hole | None:
+    """A number above zero, `auto`, or None for the default."""
+    if hole is None:
+        return None
+    if str(hole).lower() == "auto":
+        return "auto"
+    try:
+        number = float(hole)
+    except ValueError:
+        raise EddycatError(f"--hole must be a number or `auto`, not {hole!r}.") from None
+    require_positive(hole=number)
+    return number
+
+
+def choose_hole(
+    hole: Hole,
+    series: Series,
+    family: Family,
+    snapshots: Sequence[int],
+    *,
+    small_below: float | None,
+    sweep: bool,
+) -> tuple[float, Callable[[Catalog, Run], None]]:
+    """H, and a function that stores the sweep beside a family's run, if one was made.
+
+    A sweep is made for `auto`, or if `sweep` asks for one.
+    """
+    if hole != "auto" and not sweep:
+        return hole, lambda _catalog, _run: None
+    size = int(np.clip(_SAMPLE_POINTS // np.prod(series.grid.shape), *_SAMPLE_SNAPSHOTS))
+    picks = np.linspace(0, len(snapshots) - 1, min(size, len(snapshots))).round()
+    sample = [snapshots[int(pick)] for pick in picks]
+    for holes in (_SWEEP, _WIDE_SWEEP):
+        structures, largest_share = _mean_sweep(series, family, sample, holes, small_below)
+        has_peak = structures.max() > max(structures[0], structures[-1])
+        if has_peak or hole != "auto":
+            break
+    else:
+        raise EddycatError(
+            f"The number of `{family.name}` structures has no peak between H = {holes[0]:.2g} and "
+            f"{holes[-1]:.2g}, so `auto` cannot choose. Give a number as --hole."
+        )
+
+    def store(catalog: Catalog, parent: Run) -> None:
+        run = Run("percolation", family.name, parent.id, {"sample": sample, "holes": len(holes)})
+        with catalog.runs.running(run):
+            rows = {"hole": holes, "structures": structures, "largest_share": largest_share}
+            catalog.store.write(PERCOLATION, run.id, rows)
+
+    return float(holes[structures.argmax()]) if hole == "auto" else hole, store
+
+
+def _mean_sweep(
+    series: Series, family: Family, sample: list[int], holes: Floats, small_below: float | None
+) -> tuple[Floats, Floats]:
+    totals = np.zeros((3, len(holes)))
+    with progress.bar("Percolation", len(sample)) as update:
+        for done, snapshot in enumerate(sample, 1):
+            slabs = series.slabs(snapshot)
+            totals += percolate(
+                slabs, family, series.grid, holes, small_below=small_below, snapshot=snapshot
+            )
+            update(done)
+    structures, largest, intense = totals
+    return structures / len(sample), largest / np.where(intense > 0, intense, np.nan)

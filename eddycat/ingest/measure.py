@@ -1,0 +1,103 @@
+"""The columns of the `structures` table, from labelled stretches. No full field is touched."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eddycat.catalog.labels import Labels
+from eddycat.flow.grid import Floats, Grid
+from eddycat.ingest.extent import Extent, extent
+from eddycat.ingest.threshold import Stretches
+
+_TYPES = np.array(["outward", "ejection", "inward", "sweep"], object)
+_ATTACHED_BELOW_PLUS = 20.0
+_SMALL_SIDE_PLUS = 30.0
+_SMALL_SIDE_POINTS = 3
+
+
+def smallness(grid: Grid, small_below: float | None) -> tuple[str, float]:
+    """The column by which a structure is small, and the value below which it is."""
+    dimensions = 2 if grid.is_plane else 3
+    if small_below is not None:
+        return "volume_plus", small_below
+    if grid.wall_units:
+        return "volume_plus", _SMALL_SIDE_PLUS**dimensions
+    return "points", _SMALL_SIDE_POINTS**dimensions
+
+
+def measure(
+    stretches: Stretches, labels: Labels, grid: Grid, *, small_below: float | None = None
+) -> dict[str, Any]:
+    """An array for each column, or None for one that this grid does not have."""
+    _, nz, nx = grid.shape
+    owner = labels.structure_id.astype(np.int64) - 1
+    structures = int(labels.structure_id.max(initial=0))
+    line, i = np.divmod(labels.start, nx)
+    j, k = np.divmod(line, nz)
+    dy, dz = grid.y.widths[j], grid.z.widths[k]
+    dx = grid.x.faces[i + labels.length] - grid.x.faces[i]
+    section = dy * dz
+
+    def total(values: NDArray[Any]) -> Floats:
+        return np.bincount(owner, values, structures).astype(np.float64)
+
+    volume = total(section * dx)
+    x = extent(grid.x, owner, i, i + labels.length, section, volume)
+    y = extent(grid.y, owner, j, j + 1, dz * dx, volume)
+    z = extent(grid.z, owner, k, k + 1, dy * dx, volume)
+
+    upper = grid.nearer_upper_wall(y.centroid)
+    away = np.where(upper, -1, 1)
+    ends = grid.wall_distance(grid.y.points[np.stack([y.first, y.last])], upper)
+    u, v, uv, energy, uv_size = stretches.sums.T
+    forward, outward = total(section * u) > 0, away * total(section * v) > 0
+    quadrant = np.where(outward, np.where(forward, 1, 2), np.where(forward, 4, 3))
+
+    line_uv, line_uv_size = stretches.line_sums.T
+    all_uv = (grid.mirror * grid.y.widths) @ line_uv.reshape(-1, nz) @ grid.z.widths
+    knows_attachment = (
+        grid.wall_units and grid.has_wall and (grid.heights[~grid.on_wall] < _ATTACHED_BELOW_PLUS).any()
+    )
+    columns: dict[str, Any] = {
+        "structure_id": np.arange(1, structures + 1, dtype=np.int32),
+        "quadrant": quadrant.astype(np.int8),
+        "type": _TYPES[quadrant - 1],
+        "wall": np.array(["lower", "upper"], object)[upper.astype(int)] if grid.has_wall else None,
+        "points": total(labels.length).astype(np.int64),
+        "volume_plus": volume,
+        "y_min_plus": ends.min(axis=0),
+        "y_max_plus": ends.max(axis=0),
+        "attached": ends.min(axis=0) < _ATTACHED_BELOW_PLUS if knows_attachment else None,
+        "dx_plus": x.size,
+        "dy_plus": y.size,
+        "dz_plus": z.size,
+        "x_min_plus": grid.x.points[x.first],
+        "z_min_plus": grid.z.points[z.first],
+        "truncated": _truncated(grid, y, z, x),
+        "x_plus": x.centroid,
+        "y_plus": grid.wall_distance(y.centroid, upper),
+        "z_plus": z.centroid,
+        "uv_plus": away * total(section * uv),
+        "uv_fraction": total(grid.mirror[j] * section * uv) / (all_uv or np.nan),
+        "uv_point_fraction": total(uv_size) / (line_uv_size.sum() or np.nan),
+        "energy_plus": total(section * energy),
+    }
+    by, limit = smallness(grid, small_below)
+    columns["small"] = columns[by] < limit
+    if grid.is_plane:
+        columns |= dict.fromkeys(["dz_plus", "z_min_plus", "z_plus"])
+    return columns
+
+
+def _truncated(grid: Grid, y: Extent, z: Extent, x: Extent) -> NDArray[np.bool_]:
+    """Whether each structure's true size is unknown: it rings the box, or the data ends at it."""
+    truncated = x.fills | z.fills
+    for axis, span in ((grid.z, z), (grid.x, x)):
+        if axis.period is None and len(axis) > 1:
+            truncated |= (span.first == 0) | (span.last == len(axis) - 1)
+    if grid.lower_wall is None:
+        truncated |= y.first == 0
+    if grid.upper_wall is None:
+        truncated |= y.last == len(grid.y) - 1
+    return truncated

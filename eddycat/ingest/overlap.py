@@ -1,0 +1,64 @@
+"""The volume that two families share, from their stored labels."""
+
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+
+from eddycat.catalog.catalog import Catalog
+from eddycat.catalog.jobs import run_job
+from eddycat.catalog.labels import Labels
+from eddycat.catalog.runs import Run
+from eddycat.catalog.schema import LABELS, OVERLAP
+from eddycat.catalog.store import Rows
+from eddycat.flow.grid import Floats, Grid
+
+
+def update_overlap(catalog: Catalog) -> None:
+    """Count every pair of current families, on the snapshots that both have."""
+    families = sorted(catalog.runs.current("structures").items())
+    for (name_a, a), (name_b, b) in combinations(families, 2):
+        run = Run("overlap", name_b, a.id, {"family_a": name_a, "family_b": name_b, "run_b": b.id})
+        stored_a, stored_b = (catalog.store.contents(LABELS, each.id).keys() for each in (a, b))
+        work = partial(_rows, catalog, name_a, name_b)
+        with catalog.runs.running(run):
+            run_job(catalog.store, run, [OVERLAP], sorted(stored_a & stored_b), work, title="Overlap")
+
+
+def shared_volumes(a: Labels, b: Labels, grid: Grid) -> tuple[Floats, Floats, Floats]:
+    """For each row of y, the volume in `a`, in `b` and in both.
+
+    The ends of all stretches cut the grid into pieces, each wholly in or out of each family.
+    """
+    _, nz, nx = grid.shape
+    cuts = np.concatenate([a.start, a.start + a.length, b.start, b.start + b.length])
+    change = np.repeat([1, -1, 2, -2], [len(a.start)] * 2 + [len(b.start)] * 2)
+    order = np.argsort(cuts, kind="stable")
+    cuts, inside = cuts[order], np.cumsum(change[order])[:-1]
+    filled = (inside > 0) & (np.diff(cuts) > 0)
+    line, i = np.divmod(cuts[:-1][filled], nx)
+    j, k = np.divmod(line, nz)
+    width = grid.x.faces[i + np.diff(cuts)[filled]] - grid.x.faces[i]
+    volume = width * grid.y.widths[j] * grid.z.widths[k]
+    only_a, only_b, both = (
+        np.bincount(j, volume * (inside[filled] == state), len(grid.y)).astype(np.float64)
+        for state in (1, 2, 3)
+    )
+    return only_a + both, only_b + both, both
+
+
+def _rows(catalog: Catalog, family_a: str, family_b: str, snapshot: int) -> list[Rows]:
+    grid = catalog.series.grid
+    a, b, both = shared_volumes(
+        catalog.stretches(snapshot, family_a), catalog.stretches(snapshot, family_b), grid
+    )
+    return [
+        {
+            "row": np.arange(len(grid.y), dtype=np.int32),
+            "y_plus": grid.folded_heights,
+            "volume": grid.y.widths * grid.z.length * grid.x.length,
+            "volume_a": a,
+            "volume_b": b,
+            "volume_both": both,
+        }
+    ]

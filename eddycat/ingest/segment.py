@@ -1,0 +1,64 @@
+"""One family's structures, snapshot by snapshot, into the catalog."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from eddycat.catalog.catalog import Catalog
+from eddycat.catalog.jobs import run_job
+from eddycat.catalog.labels import Labels
+from eddycat.catalog.runs import Run
+from eddycat.catalog.schema import LABELS, SEGMENTATIONS, STRUCTURES
+from eddycat.catalog.store import Rows
+from eddycat.flow.grid import Field, Grid
+from eddycat.flow.series import Series
+from eddycat.ingest.families import Classes, Family
+from eddycat.ingest.label import label
+from eddycat.ingest.measure import measure
+from eddycat.ingest.threshold import find_stretches
+
+# In this order a structure is never seen without its labels.
+SEGMENT_TABLES = (LABELS, STRUCTURES, SEGMENTATIONS)
+
+
+def segment(
+    slabs: Iterable[tuple[slice, list[Field]]],
+    family: Family,
+    grid: Grid,
+    *,
+    hole: float,
+    small_below: float | None = None,
+    snapshot: int = 0,
+) -> tuple[Labels, dict[str, Any]]:
+    """The labels and the measured columns of one snapshot, given as slabs of fluctuations."""
+    threshold = family.threshold(hole, grid)
+
+    def classified() -> Iterator[tuple[Classes, list[Field]]]:
+        for rows, velocity in slabs:
+            field, classes = family.criterion(snapshot, rows, velocity)
+            yield classes * (field > threshold[rows]).view(classes.dtype), velocity
+
+    stretches = find_stretches(classified(), grid)
+    labels = label(stretches, grid)
+    return labels, measure(stretches, labels, grid, small_below=small_below)
+
+
+def segment_snapshots(
+    catalog: Catalog, run: Run, series: Series, family: Family, snapshots: Iterable[int]
+) -> int:
+    """Store the structures of those snapshots that `run` lacks, and return how many it lacked."""
+    work = partial(_rows, run, series, family)
+    return run_job(catalog.store, run, SEGMENT_TABLES, snapshots, work, title="Segmenting")
+
+
+def _rows(run: Run, series: Series, family: Family, snapshot: int) -> Sequence[Rows]:
+    labels, columns = segment(
+        series.slabs(snapshot),
+        family,
+        series.grid,
+        hole=run.settings["hole"],
+        small_below=run.settings["small_below"],
+        snapshot=snapshot,
+    )
+    found = {"structures": len(columns["structure_id"])}
+    return labels._asdict(), {"family": family.name, **columns}, found

@@ -1,0 +1,11 @@
+-- The values of every explain run, current or not. Structure 0 is the background.
+SELECT run,
+       runs.name AS family,
+       settings ->> 'model' AS model,
+       settings ->> 'method' AS method,
+       settings ->> 'loss' AS loss,
+       current,
+       snapshot, structure_id, shap, shap_error
+FROM stored_attributions
+JOIN runs USING (run)
+WHERE kind = 'explain'

@@ -1,0 +1,3 @@
+-- The Q events that are not small.
+FROM structures
+WHERE family = 'q' AND NOT small

@@ -1,0 +1,25 @@
+-- Every run, with its settings.
+-- Among runs of one kind, name and parent, the one that finished last is preferred, or the newest
+-- while none has. A run is current if it and all that it builds on are preferred.
+WITH RECURSIVE
+logged AS (
+    SELECT run, kind, name, parent,
+           any_value(settings) AS settings,
+           arg_min(version, entry) AS version,
+           min(time) AS started,
+           max(time) FILTER (event = 'finished') AS finished,
+           row_number() OVER (
+               PARTITION BY kind, name, parent
+               ORDER BY max(entry) FILTER (event = 'finished') DESC NULLS LAST, max(entry) DESC
+           ) = 1 AS preferred
+    FROM stored_run_log
+    GROUP BY run, kind, name, parent
+),
+lineage AS (
+    SELECT run FROM logged WHERE preferred AND parent IS NULL
+    UNION
+    SELECT logged.run FROM logged JOIN lineage ON logged.parent = lineage.run WHERE preferred
+)
+SELECT *, run IN (SELECT run FROM lineage) AS current
+FROM logged
+ORDER BY started
