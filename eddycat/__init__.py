@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from eddycat._lazy import export
+from eddycat._version import __version__
 from eddycat.errors import EddycatError
 
 if TYPE_CHECKING:
@@ -12,7 +13,17 @@ if TYPE_CHECKING:
     from eddycat.explain.training import train
     from eddycat.flow.channel.simulation import simulate
 
-__all__ = ["Catalog", "EddycatError", "demo", "info", "open", "simulate", "sql", "train"]
+__all__ = [
+    "Catalog",
+    "EddycatError",
+    "__version__",
+    "demo",
+    "info",
+    "open",
+    "simulate",
+    "sql",
+    "train",
+]
 
 export(
     __name__,

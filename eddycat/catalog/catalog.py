@@ -1,6 +1,7 @@
 """A catalog, as Python sees it."""
 
 import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -57,14 +58,30 @@ class Catalog:
         """The (component, y, z, x) velocity fluctuations in wall units, from the original file."""
         return self.series.fluctuations(snapshot)
 
-    def stretches(self, snapshot: int, family: str = "q") -> Labels:
+    def pointwise(self, snapshot: int) -> Field:
+        """The (component, y, z, x) SHAP values behind the `shap` family, if they were kept."""
+        source = self.family_run("shap").settings["fields"]
+        path = self.fields_folder(source) / f"{snapshot}.npz"
+        if not path.exists():
+            raise EddycatError(
+                f"The pointwise values of snapshot {snapshot} were not kept. "
+                "Run `eddycat explain` on it with --method pointwise --keep-fields."
+            )
+        with np.load(path) as stored:
+            values: Field = stored["values"]
+        return values
+
+    def fields_folder(self, run: str) -> Path:
+        return self.path / "fields" / run
+
+    def stretches(self, snapshot: int, family: str | Run = "q") -> Labels:
         """A snapshot's labels in the compact form in which they are stored."""
-        run = self.family_run(family)
+        run = family if isinstance(family, Run) else self.family_run(family)
         self.series.require(snapshot)
         if snapshot not in self.store.contents(LABELS, run.id):
-            job = "explain --method pointwise" if family == "shap" else "ingest"
+            job = "explain --method pointwise" if run.name == "shap" else "ingest"
             raise EddycatError(
-                f"Snapshot {snapshot} has no `{family}` structures yet. Run `eddycat {job}` on it."
+                f"Snapshot {snapshot} has no `{run.name}` structures. Run `eddycat {job}` on it."
             )
         rows = self.store.read(LABELS, run.id, snapshot)
         return Labels(*(rows[name] for name in Labels._fields))

@@ -79,9 +79,14 @@ def fetch(root: Path, query: str, parameters: Any = None) -> list[dict[str, Any]
         return [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
 
 
+def quote(text: object) -> str:
+    """An SQL string literal, for the places where a parameter is not allowed."""
+    return "'" + str(text).replace("'", "''") + "'"
+
+
 def _scan(root: Path, table: Table) -> str:
     if any((root / table.name).glob("*/*.parquet")):
-        pattern = f"{glob.escape(str(root / table.name))}/*/*.parquet".replace("'", "''")
-        return f"FROM read_parquet('{pattern}', hive_partitioning = false)"
+        pattern = f"{glob.escape(str(root / table.name))}/*/*.parquet"
+        return f"FROM read_parquet({quote(pattern)}, hive_partitioning = false)"
     columns = ", ".join(f'NULL::{column.type} AS "{column.name}"' for column in table.columns)
     return f"SELECT {columns} LIMIT 0"

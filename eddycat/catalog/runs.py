@@ -2,14 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
-from importlib.metadata import version
 from typing import Any
 
+from eddycat._version import __version__
 from eddycat.catalog.database import fetch
 from eddycat.catalog.schema import RUN_LOG
 from eddycat.catalog.store import Store
@@ -54,6 +54,10 @@ class RunLog:
     def is_finished(self, run: Run) -> bool:
         return self._read().get(run.id, {}).get("finished") is not None
 
+    def latest(self, runs: Iterable[Run]) -> Run:
+        """Of some finished runs, the one that finished last."""
+        return max(runs, key=lambda run: self._read()[run.id]["finished"])
+
     @contextmanager
     def running(self, run: Run) -> Iterator[None]:
         """Record that `run` starts and, if the block ends well, make it the current one."""
@@ -78,7 +82,7 @@ class RunLog:
             "name": run.name,
             "parent": run.parent,
             "settings": json.dumps(run.settings),
-            "version": version("eddycat"),
+            "version": __version__,
             "time": datetime.now(UTC).replace(tzinfo=None),
         }
         while True:

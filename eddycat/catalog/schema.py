@@ -188,7 +188,10 @@ CALIBRATIONS = Table(
     "The bias of `fast`, measured once a run against true permutations.",
     (
         _RUN,
-        Column("bias", "DOUBLE", "Relative to a structure's importance"),
+        Column("bias", "DOUBLE", "Relative to a structure's importance or energy, if that is more"),
+        Column(
+            "half_precision", "BOOLEAN", "Whether 16-bit arithmetic proved harmless, and is used"
+        ),
         Column("seconds", "DOUBLE", "The time that measuring it took", "s"),
     ),
 )

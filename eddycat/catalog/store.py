@@ -54,7 +54,9 @@ class Store:
         for part in parts:
             if part not in self._footers:
                 with _reading(part):
-                    self._footers[part] = json.loads(pq.read_metadata(part).metadata[_SNAPSHOTS_KEY])
+                    self._footers[part] = json.loads(
+                        pq.read_metadata(part).metadata[_SNAPSHOTS_KEY]
+                    )
         return {snapshot: part for part in parts for snapshot in self._footers[part]}
 
     def write(self, table: Table, run: str, rows: Rows, number: int = 1) -> bool:
@@ -83,7 +85,12 @@ class Store:
         return {name: rows[name].to_numpy() for name in names}
 
     def _write(
-        self, table: Table, run: str, number: int, batches: list[pa.RecordBatch], snapshots: list[int]
+        self,
+        table: Table,
+        run: str,
+        number: int,
+        batches: list[pa.RecordBatch],
+        snapshots: list[int],
     ) -> bool:
         path = self.root / table.name / run / f"{number:06}.parquet"
         schema = _schema(table).with_metadata({_SNAPSHOTS_KEY: json.dumps(snapshots)})

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
@@ -136,7 +137,7 @@ def _statistics_rows(series: Series) -> Rows:
         for axis, size in zip(series.grid.axes, statistics.uv.shape, strict=True)
     ]
     places = np.meshgrid(*points, indexing="ij")
-    rows = {f"{axis}_plus": place.ravel() for axis, place in zip("yzx", places, strict=True)}
+    rows: dict[str, Any] = {f"{a}_plus": p.ravel() for a, p in zip("yzx", places, strict=True)}
     for i, name in enumerate("uvw"):
         present = i < series.components
         rows[f"{name}_mean_plus"] = statistics.mean[i].ravel() if present else None

@@ -26,7 +26,7 @@ class Axis:
     @classmethod
     def periodic(cls, size: int, period: float) -> Self:
         """Evenly spaced points from 0, with the one at the period left out."""
-        return cls(np.arange(size) * (period / size), period)
+        return cls(np.linspace(0, period, size, endpoint=False), period)
 
     @classmethod
     def flat(cls) -> Self:
@@ -160,7 +160,8 @@ class Grid:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored | {name: Axis(**stored[name]) for name in "yzx"})
+        axes: dict[str, Any] = {name: Axis(**stored[name]) for name in "yzx"}
+        return cls(**stored | axes)
 
 
 # Positions this share of a cell apart are one place, blurred by coordinates saved as float32.

@@ -76,7 +76,12 @@ class Scales:
             )
         if self.dt and dt_plus:
             raise EddycatError("Give the time between snapshots as --dt-plus or --dt, not both.")
-        if re_tau and u_tau and nu and not math.isclose(re_tau, u_tau * half_height / nu, rel_tol=0.01):
+        if (
+            re_tau
+            and u_tau
+            and nu
+            and not math.isclose(re_tau, u_tau * half_height / nu, rel_tol=0.01)
+        ):
             raise EddycatError(
                 f"--u-tau and --nu give Re_tau = {u_tau * half_height / nu:.4g} for the "
                 f"half-height of {path}, not {re_tau:g}. Give only two of the three."

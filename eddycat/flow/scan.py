@@ -46,7 +46,9 @@ def slab_statistics(slab: Slab, homogeneous: tuple[int, ...]) -> Statistics:
         for component in slab
     ]
     # Each component is paired with v, which yields the covariance of u and v on the way.
-    moments = np.stack([_moments(group, groups[1].astype(group.dtype, copy=False)) for group in groups], axis=1)
+    moments = np.stack(
+        [_moments(group, groups[1].astype(group.dtype, copy=False)) for group in groups], axis=1
+    )
     mean, variance, with_v = moments.reshape(3, len(slab), *shape)
     least = np.stack([group.min(axis=1) for group in groups]).reshape(mean.shape)
     greatest = np.stack([group.max(axis=1) for group in groups]).reshape(mean.shape)

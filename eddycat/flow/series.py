@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import xxhash
@@ -14,6 +14,8 @@ from eddycat.flow.grid import Field, Floats, Grid
 from eddycat.flow.hdf5 import Slab, open_snapshot
 from eddycat.flow.scales import Scales
 from eddycat.flow.statistics import Statistics
+
+Item = TypeVar("Item")
 
 
 class Fingerprint:
@@ -126,6 +128,10 @@ class Series:
                 whole[rows] = piece
         return field
 
+    def pair(self, snapshots: tuple[int, int]) -> tuple[Field, Field]:
+        """The fluctuations of a snapshot and of the one to be predicted from it."""
+        return self.fluctuations(snapshots[0]), self.fluctuations(snapshots[1])
+
     def require(self, snapshot: int) -> Snapshot:
         """The record of a snapshot, which must exist."""
         if not 0 <= snapshot < len(self):
@@ -153,6 +159,12 @@ class Series:
     @cached_property
     def _by_time(self) -> dict[tuple[int, int], int]:
         return {_when(record): snapshot for snapshot, record in enumerate(self.snapshots)}
+
+
+def spread(items: Sequence[Item], most: int) -> list[Item]:
+    """At most so many of the items, evenly spaced from the first to the last."""
+    picks = np.linspace(0, len(items) - 1, min(most, len(items))).round()
+    return [items[int(pick)] for pick in picks]
 
 
 def _when(record: Snapshot, later: int = 0) -> tuple[int, int]:

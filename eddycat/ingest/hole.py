@@ -11,7 +11,7 @@ from eddycat.catalog.runs import Run
 from eddycat.catalog.schema import PERCOLATION
 from eddycat.errors import EddycatError, require_positive
 from eddycat.flow.grid import Floats
-from eddycat.flow.series import Series
+from eddycat.flow.series import Series, spread
 from eddycat.ingest.families import Family
 from eddycat.ingest.percolation import percolate
 
@@ -55,8 +55,7 @@ def choose_hole(
     if hole != "auto" and not sweep:
         return hole, lambda _catalog, _run: None
     size = int(np.clip(_SAMPLE_POINTS // np.prod(series.grid.shape), *_SAMPLE_SNAPSHOTS))
-    picks = np.linspace(0, len(snapshots) - 1, min(size, len(snapshots))).round()
-    sample = [snapshots[int(pick)] for pick in picks]
+    sample = spread(snapshots, size)
     for holes in (_SWEEP, _WIDE_SWEEP):
         structures, largest_share = _mean_sweep(series, family, sample, holes, small_below)
         has_peak = structures.max() > max(structures[0], structures[-1])
@@ -84,9 +83,7 @@ def _mean_sweep(
     with progress.bar("Percolation", len(sample)) as update:
         for done, snapshot in enumerate(sample, 1):
             slabs = series.slabs(snapshot)
-            totals += percolate(
-                slabs, family, series.grid, holes, small_below=small_below, snapshot=snapshot
-            )
+            totals += percolate(slabs, family, holes, small_below=small_below, snapshot=snapshot)
             update(done)
     structures, largest, intense = totals
     return structures / len(sample), largest / np.where(intense > 0, intense, np.nan)

@@ -69,7 +69,7 @@ def ingest(
         hole = hole or previous.settings["hole"]
         small_below = previous.settings["small_below"] if small_below is None else small_below
 
-    family = q_events(series.statistics)
+    family = q_events(series.statistics, series.grid)
     everything = range(len(series))
     hole, store_sweep = choose_hole(
         hole or ("auto" if series.grid.is_plane else _HOLE_IN_A_VOLUME),

@@ -36,14 +36,15 @@ def measure(
     line, i = np.divmod(labels.start, nx)
     j, k = np.divmod(line, nz)
     dy, dz = grid.y.widths[j], grid.z.widths[k]
-    dx = grid.x.faces[i + labels.length] - grid.x.faces[i]
+    stop = i + labels.length.astype(np.int64)
+    dx = grid.x.faces[stop] - grid.x.faces[i]
     section = dy * dz
 
     def total(values: NDArray[Any]) -> Floats:
         return np.bincount(owner, values, structures).astype(np.float64)
 
     volume = total(section * dx)
-    x = extent(grid.x, owner, i, i + labels.length, section, volume)
+    x = extent(grid.x, owner, i, stop, section, volume)
     y = extent(grid.y, owner, j, j + 1, dz * dx, volume)
     z = extent(grid.z, owner, k, k + 1, dy * dx, volume)
 
@@ -57,7 +58,9 @@ def measure(
     line_uv, line_uv_size = stretches.line_sums.T
     all_uv = (grid.mirror * grid.y.widths) @ line_uv.reshape(-1, nz) @ grid.z.widths
     knows_attachment = (
-        grid.wall_units and grid.has_wall and (grid.heights[~grid.on_wall] < _ATTACHED_BELOW_PLUS).any()
+        grid.wall_units
+        and grid.has_wall
+        and (grid.heights[~grid.on_wall] < _ATTACHED_BELOW_PLUS).any()
     )
     columns: dict[str, Any] = {
         "structure_id": np.arange(1, structures + 1, dtype=np.int32),

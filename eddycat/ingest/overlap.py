@@ -22,7 +22,9 @@ def update_overlap(catalog: Catalog) -> None:
         stored_a, stored_b = (catalog.store.contents(LABELS, each.id).keys() for each in (a, b))
         work = partial(_rows, catalog, name_a, name_b)
         with catalog.runs.running(run):
-            run_job(catalog.store, run, [OVERLAP], sorted(stored_a & stored_b), work, title="Overlap")
+            run_job(
+                catalog.store, run, [OVERLAP], sorted(stored_a & stored_b), work, title="Overlap"
+            )
 
 
 def shared_volumes(a: Labels, b: Labels, grid: Grid) -> tuple[Floats, Floats, Floats]:

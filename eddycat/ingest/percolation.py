@@ -12,19 +12,18 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from eddycat.flow.grid import Field, Floats, Grid
+from eddycat.flow.grid import Field, Floats
 from eddycat.ingest.families import Classes, Family
 from eddycat.ingest.label import find_root
 from eddycat.ingest.measure import smallness
 
 Levels = NDArray[np.uint8]
-Hills = NDArray[np.int32]
+Ids = NDArray[np.int32]
 
 
 def percolate(
     slabs: Iterable[tuple[slice, list[Field]]],
     family: Family,
-    grid: Grid,
     holes: Floats,
     *,
     small_below: float | None = None,
@@ -32,10 +31,177 @@ def percolate(
 ) -> Floats:
     """For each of the ascending `holes`: how many structures are not small, the volume of the
     largest, and the volume of all. The result is (3, hole)."""
-    thresholds = np.stack([family.threshold(hole, grid) for hole in holes])
-    levels, classes = np.zeros(grid.shape, np.uint8), np.empty(grid.shape, np.uint8)
+    grid = family.grid
+    ny, nz, nx = grid.shape
+    levels, classes = np.empty((2, ny * nz, nx), np.uint8)
     for rows, velocity in slabs:
-        field, classes[rows] = family.criterion(snapshot, rows, velocity)
-        for threshold in thresholds[:, rows]:
-            levels[rows] += (field > threshold).view(np.uint8)
-    raise NotImplementedError
+        lines = slice(rows.start * nz, rows.stop * nz)
+        intensity, signs = family.intensity(snapshot, rows, velocity)
+        classes[lines] = signs.reshape(-1, nx)
+        _count_exceeded(intensity.reshape(-1, nx), holes.astype(np.float32), levels[lines])
+
+    hills, peaks = _hills(levels, classes)
+    line = np.arange(ny * nz).reshape(ny, nz)
+    neighbours = [(line[1:], line[:-1]), (line[:, 1:], line[:, :-1])]
+    if grid.z.period:
+        neighbours.append((line[:, 0], line[:, -1]))
+    a, b = (np.concatenate([pair[side].ravel() for pair in neighbours]) for side in (0, 1))
+    contacts = _contacts(hills, len(peaks), levels, classes, a, b, grid.x.period is not None)
+    basins, contacts = _basins(contacts, peaks)
+    contacts = contacts[np.argsort(contacts[:, 2].astype(np.uint8), kind="stable")[::-1]]
+
+    def growth(sections: Floats, widths: Floats) -> Floats:
+        return _growth(hills, basins, levels, len(holes), sections, widths)
+
+    volumes = growth(np.outer(grid.y.widths, grid.z.widths).ravel(), grid.x.widths)
+    by, limit = smallness(grid, small_below)
+    sizes = growth(np.ones(ny * nz), np.ones(nx)) if by == "points" else volumes
+    return _descend(contacts, volumes, sizes, float(limit))
+
+
+@numba.njit(cache=True, nogil=True)
+def _count_exceeded(intensity: Field, holes: Field, levels: Levels) -> None:
+    counts = np.empty(intensity.shape[1], np.int32)
+    for line in range(len(intensity)):
+        values = intensity[line]
+        counts[:] = 0
+        for hole in holes:
+            for i in range(len(counts)):
+                counts[i] += values[i] > hole
+        for i in range(len(counts)):
+            levels[line, i] = counts[i]
+
+
+# The loops over points below have no branches that depend on the data: turbulence would defeat
+# the processor's guesses, at several times the cost.
+
+
+@numba.njit(cache=True, nogil=True)
+def _hills(levels: Levels, classes: Classes) -> tuple[Ids, Levels]:
+    """The hill that each point belongs to, and the highest level of each hill."""
+    hills, peaks = np.empty(levels.shape, np.int32), np.empty(levels.size, np.uint8)
+    hill = -1
+    for line in range(len(levels)):
+        last_level = last_class = peak = 0
+        for i in range(levels.shape[1]):
+            level, sign = levels[line, i], classes[line, i]
+            begins = (sign != last_class) | ((level > last_level) & (last_level < peak))
+            hill += begins
+            peak = max(peak * (1 - begins), level)
+            hills[line, i], peaks[hill] = hill, peak
+            last_level, last_class = level, sign
+    return hills, peaks[: hill + 1]
+
+
+@numba.njit(cache=True, nogil=True)
+def _contacts(
+    hills: Ids,
+    count: int,
+    levels: Levels,
+    classes: Classes,
+    lines_a: NDArray[np.int64],
+    lines_b: NDArray[np.int64],
+    wrap_x: bool,
+) -> Ids:
+    """Rows of two hills and the highest level at which they touch."""
+    # Two lines have no more contacts than hills, and a line has four neighbours and itself.
+    contacts = np.empty((5 * count + 1, 3), np.int32)
+    nx, found = hills.shape[1], 0
+    touch = np.empty(nx, np.uint8)
+    for pair in range(len(lines_a)):
+        a, b = lines_a[pair], lines_b[pair]
+        for i in range(nx):
+            touch[i] = min(levels[a, i], levels[b, i]) * (classes[a, i] == classes[b, i])
+        last, highest = -1, 0
+        for i in range(nx):
+            both = hills[a, i] + hills[b, i]  # rises whenever either hill changes
+            found += (both != last) & (highest > 0)
+            highest = max(highest * (both == last), touch[i])
+            contacts[found, 0], contacts[found, 1], contacts[found, 2] = (
+                hills[a, i],
+                hills[b, i],
+                highest,
+            )
+            last = both
+        found += highest > 0
+    for line in range(len(hills)):
+        for i in range(0 if wrap_x else 1, nx):
+            level = min(levels[line, i - 1], levels[line, i])
+            valley = (hills[line, i - 1] != hills[line, i]) & (
+                classes[line, i - 1] == classes[line, i]
+            )
+            if valley & (level > 0):
+                contacts[found, 0], contacts[found, 1] = hills[line, i - 1], hills[line, i]
+                contacts[found, 2] = level
+                found += 1
+    return contacts[:found]
+
+
+@numba.njit(cache=True, nogil=True)
+def _basins(contacts: Ids, peaks: Levels) -> tuple[Ids, Ids]:
+    """Each hill's basin, from 1, and the contacts between basins. Basin 0 is never intense.
+
+    A hill that touches another with its very peak is never a structure of its own, so it can be
+    merged once for all levels. That leaves few enough to keep a table of.
+    """
+    parent = np.arange(len(peaks), dtype=np.int32)
+    kept = 0
+    for row in range(len(contacts)):
+        a, b = find_root(parent, contacts[row, 0]), find_root(parent, contacts[row, 1])
+        lower, higher = (a, b) if peaks[a] <= peaks[b] else (b, a)
+        level = contacts[row, 2]
+        if level >= peaks[lower]:
+            parent[lower] = higher
+        elif a != b:
+            contacts[kept, 0], contacts[kept, 1], contacts[kept, 2] = a, b, level
+            kept += 1
+    basins, found = np.zeros(len(peaks), np.int32), 0
+    for hill in range(len(peaks)):
+        if parent[hill] == hill and peaks[hill] > 0:
+            found += 1
+            basins[hill] = found
+    for hill in range(len(peaks)):
+        basins[hill] = basins[find_root(parent, hill)]
+    for row in range(kept):
+        contacts[row, 0], contacts[row, 1] = basins[contacts[row, 0]], basins[contacts[row, 1]]
+    return basins, contacts[:kept]
+
+
+@numba.njit(cache=True, nogil=True)
+def _growth(
+    hills: Ids, basins: Ids, levels: Levels, top: int, sections: Floats, widths: Floats
+) -> Floats:
+    """(basin, level): the volume that each basin gains on the way down to each level."""
+    gained = np.zeros((basins.max() + 1, top + 1))
+    for line in range(len(hills)):
+        for i in range(len(widths)):
+            gained[basins[hills[line, i]], levels[line, i]] += sections[line] * widths[i]
+    return gained
+
+
+@numba.njit(cache=True, nogil=True)
+def _descend(contacts: Ids, volumes: Floats, sizes: Floats, small_below: float) -> Floats:
+    """Follow the basins from the top level down, through `contacts` in descending order."""
+    count, top = volumes.shape[0], volumes.shape[1] - 1
+    parent = np.arange(count, dtype=np.int32)
+    volume, size = np.zeros(count), np.zeros(count)
+    result = np.zeros((3, top))
+    row = 0
+    for level in range(top, 0, -1):
+        while row < len(contacts) and contacts[row, 2] == level:
+            a, b = find_root(parent, contacts[row, 0]), find_root(parent, contacts[row, 1])
+            if a != b:
+                a, b = (a, b) if size[a] >= size[b] else (b, a)
+                parent[b] = a
+                volume[a], volume[b] = volume[a] + volume[b], 0
+                size[a], size[b] = size[a] + size[b], 0
+            row += 1
+        for basin in range(count):
+            root = find_root(parent, basin)
+            volume[root] += volumes[basin, level]
+            size[root] += sizes[basin, level]
+        for basin in range(count):
+            result[0, level - 1] += size[basin] >= small_below and size[basin] > 0
+            result[1, level - 1] = max(result[1, level - 1], volume[basin])
+            result[2, level - 1] += volume[basin]
+    return result

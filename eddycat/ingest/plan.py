@@ -42,7 +42,13 @@ def new_series(
 
 
 def extended_series(
-    run: Run, series: Series, paths: Sequence[Path], given: Scales, root: Path, *, keep_statistics: bool
+    run: Run,
+    series: Series,
+    paths: Sequence[Path],
+    given: Scales,
+    root: Path,
+    *,
+    keep_statistics: bool,
 ) -> Series:
     """`series` with the new files among `paths` added, and those that have moved found again."""
     layout = Layout(series.grid, series.scales, series.components)

@@ -4,13 +4,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from eddycat.catalog.catalog import Catalog
 from eddycat.catalog.jobs import run_job
 from eddycat.catalog.labels import Labels
 from eddycat.catalog.runs import Run
 from eddycat.catalog.schema import LABELS, SEGMENTATIONS, STRUCTURES
 from eddycat.catalog.store import Rows
-from eddycat.flow.grid import Field, Grid
+from eddycat.flow.grid import Field
 from eddycat.flow.series import Series
 from eddycat.ingest.families import Classes, Family
 from eddycat.ingest.label import label
@@ -24,19 +26,18 @@ SEGMENT_TABLES = (LABELS, STRUCTURES, SEGMENTATIONS)
 def segment(
     slabs: Iterable[tuple[slice, list[Field]]],
     family: Family,
-    grid: Grid,
     *,
     hole: float,
     small_below: float | None = None,
     snapshot: int = 0,
 ) -> tuple[Labels, dict[str, Any]]:
     """The labels and the measured columns of one snapshot, given as slabs of fluctuations."""
-    threshold = family.threshold(hole, grid)
+    grid = family.grid
 
     def classified() -> Iterator[tuple[Classes, list[Field]]]:
         for rows, velocity in slabs:
-            field, classes = family.criterion(snapshot, rows, velocity)
-            yield classes * (field > threshold[rows]).view(classes.dtype), velocity
+            intensity, classes = family.intensity(snapshot, rows, velocity)
+            yield classes * (intensity > np.float32(hole)).view(classes.dtype), velocity
 
     stretches = find_stretches(classified(), grid)
     labels = label(stretches, grid)
@@ -55,7 +56,6 @@ def _rows(run: Run, series: Series, family: Family, snapshot: int) -> Sequence[R
     labels, columns = segment(
         series.slabs(snapshot),
         family,
-        series.grid,
         hole=run.settings["hole"],
         small_below=run.settings["small_below"],
         snapshot=snapshot,

@@ -61,9 +61,9 @@ class Layout:
             )
         elif file.components != self.components:
             cause = f"has {file.components} components, but the catalog has {self.components}"
-        elif (np.abs(heights.points - ours.y.points) > 0.01 * ours.y.widths).any() or not np.isclose(
-            half_height, self.half_height, rtol=1e-3
-        ):
+        elif (
+            np.abs(heights.points - ours.y.points) > 0.01 * ours.y.widths
+        ).any() or not np.isclose(half_height, self.half_height, rtol=1e-3):
             cause = "has other y coordinates than the catalog's grid"
         elif difference := stated.difference(self.scales):
             cause = f"states {difference} as in the catalog"

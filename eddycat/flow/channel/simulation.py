@@ -6,8 +6,6 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
 
 from eddycat import progress
 from eddycat.errors import EddycatError, flag, require_positive, require_seed
@@ -18,6 +16,7 @@ from eddycat.flow.devices import choose_device, explained_out_of_memory, require
 from eddycat.flow.hdf5 import write_snapshot
 from eddycat.flow.scales import Scales
 from eddycat.flow.sources import PathLike
+from eddycat.flow.tensor_files import load_tensors, save_tensors
 
 _RESTART = "restart.safetensors"
 # The time step is chosen anew, and the flow checked, at least this often (in viscous times).
@@ -78,7 +77,10 @@ def simulate(
         raise EddycatError(f"{gone[0]} is gone, and the flow is past it. Use another folder.")
     folder.mkdir(parents=True, exist_ok=True)
 
-    with progress.bar("Simulating", snapshots - 1 - first, done=tick - first) as update, explained_out_of_memory():
+    with (
+        progress.bar("Simulating", snapshots - 1 - first, done=tick - first) as update,
+        explained_out_of_memory(),
+    ):
         while tick < snapshots:
             if tick >= 0 and not files[tick].exists():
                 _write(files[tick], channel, state, settings, tick)
@@ -138,8 +140,7 @@ def _write(path: Path, channel: Channel, state: State, settings: _Settings, tick
 
 def _save(folder: Path, settings: _Settings, tick: int, state: State) -> None:
     tensors = {name: torch.view_as_real(field) for name, field in state._asdict().items()}
-    with replacing(folder / _RESTART) as draft:
-        save_file(tensors, draft, {"settings": json.dumps(asdict(settings)), "tick": str(tick)})
+    save_tensors(folder / _RESTART, tensors, {"settings": asdict(settings), "tick": tick})
 
 
 def _resume(folder: Path, settings: _Settings, device: torch.device) -> tuple[int, State] | None:
@@ -148,17 +149,13 @@ def _resume(folder: Path, settings: _Settings, device: torch.device) -> tuple[in
         if any(folder.glob("channel.*.h5")):
             raise EddycatError(f"{folder} has snapshots but no {_RESTART}. Use another folder.")
         return None
-    try:
-        with safe_open(restart, "pt") as file:
-            stored = file.metadata()
-            fields = [torch.view_as_complex(file.get_tensor(name)) for name in State._fields]
-    except SafetensorError as error:
-        raise EddycatError(f"{restart} is damaged: {error}. Use another folder.") from error
-    began_with = json.loads(stored["settings"])
+    tensors, note = load_tensors(restart, remedy="Use another folder.")
+    began_with = note["settings"]
     for name, value in json.loads(json.dumps(asdict(settings))).items():
         if began_with[name] != value:
             raise EddycatError(
                 f"{folder} holds a simulation with {flag(name)} {began_with[name]}, not {value}. "
                 "Give the same options to continue it, or use another folder."
             )
-    return int(stored["tick"]), State(*(field.to(device, copy=True) for field in fields))
+    fields = (torch.view_as_complex(tensors[name]).to(device) for name in State._fields)
+    return note["tick"], State(*fields)

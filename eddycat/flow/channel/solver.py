@@ -113,7 +113,9 @@ class Channel:
         """
         u, v, w = self.velocity(state).float()
         frame_speed = float(u.max() + u.min()) / 2
-        rate = (u - frame_speed).abs() * self.kx.max() + v.abs() * self._ky + w.abs() * self.kz.max()
+        rate = (
+            (u - frame_speed).abs() * self.kx.max() + v.abs() * self._ky + w.abs() * self.kz.max()
+        )
         per_time = max(float(rate.max()) / _COURANT, self.re_tau / _LONGEST_STEP_PLUS)
         steps = math.ceil(duration * per_time)
         for _ in range(steps):

@@ -25,7 +25,9 @@ def starting_state(channel: Channel, seed: int) -> State:
     # A round trip through the grid makes the modes those of a real field.
     velocity = channel.velocity(eddies)
     velocity *= 1.2 / velocity.square().mean().sqrt()
-    velocity[0] += torch.tensor(_reichardt(channel.re_tau * (1 - np.abs(y))))[:, None, None].to(velocity)
+    velocity[0] += torch.tensor(_reichardt(channel.re_tau * (1 - np.abs(y))))[:, None, None].to(
+        velocity
+    )
     return channel.from_velocity(velocity)
 
 

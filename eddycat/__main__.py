@@ -1,0 +1,3 @@
+from eddycat.cli import main
+
+main()

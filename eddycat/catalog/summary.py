@@ -1,0 +1,74 @@
+"""What a catalog holds, in a few lines."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from eddycat.catalog import folder
+from eddycat.catalog.database import fetch, views
+
+
+def info(catalog: str | os.PathLike[str]) -> str:
+    """Describe a catalog: its flow, structures, models and explanations."""
+    root = folder.locate(catalog)
+    lines = [("catalog", str(root)), *_flow(root), *_results(root), ("views", ", ".join(views()))]
+    return "\n".join(f"{title:<12}{text}" for title, text in lines)
+
+
+def _flow(root: Path) -> Iterator[tuple[str, str]]:
+    found = fetch(
+        root,
+        """SELECT settings, (SELECT count(*) FROM snapshots) AS snapshots
+           FROM runs WHERE current AND kind = 'series'""",
+    )
+    if not found:
+        yield "snapshots", "none yet: run `eddycat ingest`"
+        return
+    settings = json.loads(found[0]["settings"])
+    grid, scales = settings["grid"], settings["scales"]
+    unit = "viscous times" if grid["wall_units"] else "time units"
+    apart = f"{scales['dt_plus']:g} {unit} apart" if scales["dt_plus"] else "time step unknown"
+    yield "snapshots", f"{found[0]['snapshots']:,}, {apart}"
+    points = " x ".join(str(len(grid[axis]["points"])) for axis in "xyz")
+    yield (
+        "grid",
+        "{} points in a box of {:.4g} x 2 x {:.4g} half-heights".format(points, *scales["box"]),
+    )
+    wall_scales = "Re_tau {re_tau:g}, u_tau {u_tau:g}, nu {nu:g}"
+    yield "scales", wall_scales.format(**scales) if grid["wall_units"] else "the data's own units"
+
+
+def _results(root: Path) -> Iterator[tuple[str, str]]:
+    runs = fetch(
+        root,
+        """SELECT kind, name, settings, finished, found.*, scored.*, explained.*
+           FROM runs
+           LEFT JOIN (SELECT run, count(*) AS segmented, sum(structures) AS structures
+                      FROM stored_segmentations GROUP BY run) AS found USING (run)
+           LEFT JOIN (SELECT run, list(error ORDER BY component) AS errors
+                      FROM stored_prediction_errors
+                      WHERE model NOT IN ('persistence', 'advection')
+                      GROUP BY run) AS scored USING (run)
+           LEFT JOIN (SELECT run, count(*) AS explained, median(relative_error) AS error
+                      FROM stored_explanations GROUP BY run) AS explained USING (run)
+           WHERE current AND kind IN ('structures', 'model', 'explain')
+           ORDER BY kind DESC, name""",
+    )
+    for run in runs:
+        settings = json.loads(run["settings"])
+        if run["kind"] == "structures":
+            title = "structures"
+            text = f"{run['structures'] or 0:,} in {run['segmented'] or 0:,} snapshots"
+            text += f" at H = {settings['hole']:.3g}"
+        elif run["kind"] == "model":
+            title = "model"
+            text = "{architecture} U-net, {minutes:g} min, lag {lag}".format(**settings)
+            if run["errors"]:
+                text += ", test errors " + ", ".join(f"{e or 0:.2%}" for e in run["errors"])
+        else:
+            title = "explained"
+            text = f"{run['explained'] or 0:,} snapshots, "
+            text += "model {model}, method {method}, loss {loss}".format(**settings)
+            text += f", median relative error {run['error'] or 0:.2%}"
+        yield title, f"{run['name']}: {text}{'' if run['finished'] else ' (unfinished)'}"

@@ -1,0 +1,60 @@
+"""The `eddycat` command. Each module is a thin shell that imports its job only when it runs."""
+
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from eddycat._version import __version__
+from eddycat.cli import demo, explain, info, ingest, simulate, sql, train
+from eddycat.errors import EddycatError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    demo.demo,
+    simulate.simulate,
+    ingest.ingest,
+    train.train,
+    explain.explain,
+    sql.sql,
+    info.info,
+):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"eddycat {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find the coherent structures in turbulent flow, and which of them matter."""
+
+
+def main() -> None:
+    # A scheduler's SIGTERM, like Ctrl-C, lets a job publish what it has finished.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="eddycat")
+    except EddycatError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+        sys.exit(f"error: {where}{error.strerror or error}. Put that right and run this again.")
+    except SystemExit as stop:
+        if stop.code == 128 + signal.SIGINT:
+            print("Stopped. What was finished is kept: run it again to go on.", file=sys.stderr)
+        raise

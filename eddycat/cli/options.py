@@ -1,0 +1,10 @@
+"""Arguments that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+CatalogPath = Annotated[Path, Argument(metavar="CAT", help="The catalog's folder.")]
+Device = Annotated[str, Option(metavar="D", help="auto, cpu, cuda or cuda:N.")]
+Seed = Annotated[int, Option(metavar="S", help="Seeds the random numbers.")]

@@ -1,0 +1,72 @@
+"""Checks on `fast`, made once for a model: is 16-bit arithmetic harmless, and what is the bias?"""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eddycat.explain.fast import round_trip, stage_of
+from eddycat.explain.game import Game
+from eddycat.explain.sampling import TOLERANCE, bias_scale, per_volume_norm, relative_norm
+from eddycat.explain.walks import can_halve, start_walk
+from eddycat.flow.grid import Floats
+from eddycat.flow.series import spread
+
+# Rounding may use up this share of the tolerance. It is then counted in the bias.
+HARMLESS_SHARE = 0.25
+_ORDERS = 2
+_PROBED_PLAYERS = 16
+# A speck's true marginal is lost in the network's own rounding, and would pass for bias.
+_LEAST_ENERGY_SHARE = 1e-3
+
+
+@dataclass(frozen=True)
+class Calibration:
+    bias: float
+    """The rms bias, relative to a structure's importance or its energy, whichever is more."""
+    half_precision: bool
+    seconds: float = 0.0
+
+
+def calibrate(game: Game, *, tolerance: float = TOLERANCE, seed: int = 0) -> Calibration:
+    """Compare `fast` with true permutations: the same orders of arrival, one player at a time."""
+    began = time.perf_counter()
+    times = np.random.default_rng([seed, game.snapshot, 1]).random((_ORDERS, game.players))
+
+    def walked(*, half: bool) -> Floats:
+        walk = start_walk(game, half=half)
+        walk.jump(game.masked(np.zeros((1, game.players))))
+        values: Floats = np.mean([round_trip(walk, order[None])[0] for order in times], axis=0)
+        return values
+
+    values, half = walked(half=False), False
+    if can_halve(game):
+        rounded = walked(half=True)
+        errors = rounded - values
+        harm = max(relative_norm(errors[1:], values[1:]), per_volume_norm(errors, values, game) / 2)
+        if harm <= HARMLESS_SHARE * tolerance:
+            values, half = rounded, True
+
+    energies = game.energies()
+    ranked = np.argsort(-energies)[: np.sum(energies > _LEAST_ENERGY_SHARE * energies.max())]
+    probed = np.array(spread(ranked.tolist(), _PROBED_PLAYERS), np.int64)
+    true = np.array(
+        [np.mean([_true_marginal(game, t, player) for t in times]) for player in probed]
+    )
+    misses = (values[probed] - true) / bias_scale(values[probed], energies[probed])
+    bias = float(np.sqrt(np.mean(misses**2))) if len(probed) else 0.0
+    return Calibration(bias, half, time.perf_counter() - began)
+
+
+def _true_marginal(game: Game, times: Floats, player: int) -> float:
+    """What a player adds in this order and its reverse, each also with its own step reversed."""
+    stage = stage_of(times)
+    in_step = stage == stage[player]
+    others: list[NDArray[np.bool_]] = [
+        outside | (in_step & inside)
+        for outside in (stage < stage[player], stage > stage[player])
+        for inside in (times < times[player], times > times[player])
+    ]
+    joined = np.array(others) | (np.arange(game.players) == player)
+    return float(np.mean(game(joined) - game(others)))

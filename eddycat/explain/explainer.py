@@ -1,0 +1,59 @@
+"""What the jobs of one `explain` call share: a model, a loss, and a way to set up each game."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from eddycat.catalog.catalog import Catalog
+from eddycat.catalog.database import fetch
+from eddycat.catalog.runs import Run
+from eddycat.catalog.schema import CALIBRATIONS
+from eddycat.catalog.store import Rows
+from eddycat.explain.calibration import Calibration
+from eddycat.explain.game import Game
+from eddycat.explain.models import Model
+
+
+@dataclass(frozen=True)
+class Explainer:
+    catalog: Catalog
+    model: Model
+    method: str
+    loss: str
+    family: str
+    tolerance: float
+    seed: int
+
+    def game(self, snapshot: int) -> Game:
+        return Game(self.catalog, snapshot, model=self.model, loss=self.loss, family=self.family)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Everything that the values depend on, besides the structures."""
+        extremes = self.catalog.series.extremes
+        return {
+            "model": self.model.name,
+            "model_digest": self.model.digest,
+            "lag": self.model.lag,
+            "method": self.method,
+            "loss": self.loss,
+            # Added snapshots can widen the ranges by which the `points` loss is scaled.
+            "ranges": (extremes[1] - extremes[0]).tolist() if self.loss == "points" else None,
+            "tolerance": self.tolerance,
+            "seed": self.seed,
+        }
+
+    def calibration(self, run: Run, measure: Callable[[], Calibration]) -> Calibration:
+        """The run's calibration: measured once, and the same when the run is resumed."""
+        store = self.catalog.store
+        if not store.parts(CALIBRATIONS, run.id):
+            store.write(CALIBRATIONS, run.id, vars(measure()))
+        query = f"SELECT * EXCLUDE (run) FROM stored_calibrations WHERE run = '{run.id}'"
+        return Calibration(**fetch(self.catalog.path, query)[0])
+
+
+def outcome(game: Game, relative_error: float, stopped: str, passes: int) -> Rows:
+    """A row of the `explanations` table."""
+    none, everyone = game.ends
+    losses = {"loss_all": everyone, "loss_none": none}
+    return {**losses, "relative_error": relative_error, "stopped": stopped, "passes": passes}

@@ -1,0 +1,171 @@
+"""A predictor ready to be explained: a baseline, a stored U-net, or a user's own module."""
+
+import copy
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+import xxhash
+from torch import nn
+
+from eddycat.catalog.catalog import Catalog
+from eddycat.catalog.runs import Run
+from eddycat.errors import EddycatError, require_positive
+from eddycat.explain.predictors import BASELINES, Forecast, baseline, halos
+from eddycat.explain.unet import Design
+from eddycat.flow.devices import choose_device, free_memory, require_memory
+from eddycat.flow.grid import Grid
+from eddycat.flow.tensor_files import load_tensors
+
+# Past this many points in a batch, a pass gets no cheaper for each of its fields.
+_USEFUL_BATCH_POINTS = {"cpu": 100_000, "cuda": 4_000_000}
+# A user's module is taken to be as large as the paper's network when batches are sized.
+_UNKNOWN_DESIGN = Design.of("paper")
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    name: str
+    predictor: nn.Module
+    device: torch.device
+    lag: int
+    test: list[int]
+    """The snapshots that it has not been trained or validated on."""
+    digest: str
+    """Differs whenever the predictions may."""
+    batch: int
+    """How many fields to send through it at once."""
+    run: Run | None = None
+
+    @property
+    def is_linear(self) -> bool:
+        return self.name in BASELINES
+
+    @property
+    def dtype(self) -> torch.dtype:
+        """What the predictor computes in."""
+        return torch.float64 if self.is_linear else _precision_of(self.predictor)
+
+
+def load_model(
+    catalog: Catalog,
+    model: str | nn.Module | None,
+    *,
+    name: str | None = None,
+    lag: int | None = None,
+    device: str | torch.device = "auto",
+    gradient: bool = True,
+) -> Model:
+    """A baseline or stored model by its name (None for the one trained last), or a module."""
+    require_positive(lag=lag)
+    where, series = choose_device(device), catalog.series
+    test, design, run = series.split().test, None, None
+    if isinstance(model, nn.Module):
+        name = require_name(name or type(model).__name__)
+        predictor = copy.deepcopy(model).to(where).eval().requires_grad_(False)
+        digest = _digest_module(predictor, catalog, where)
+    elif model in BASELINES:
+        name = digest = model
+        predictor = baseline(model, series, lag or 1).to(where)
+    else:
+        run = _stored(catalog, model)
+        if lag not in (None, run.settings["lag"]):
+            raise EddycatError(
+                f"`{run.name}` was trained for --lag {run.settings['lag']}, not {lag}."
+            )
+        predictor, _ = load_forecast(catalog, run, where)
+        name, lag, test = run.name, run.settings["lag"], run.settings["split"]["test"]
+        digest, design = (
+            xxhash.xxh3_64_hexdigest(weights_path(catalog, run).read_bytes()),
+            predictor.design,
+        )
+
+    grid = series.grid
+    require_memory(
+        pass_bytes(design, grid, gradient=gradient), where, f"Explaining `{name}` on this grid"
+    )
+    fitting = (
+        free_memory(where) / 2 // pass_bytes(design or _UNKNOWN_DESIGN, grid, gradient=gradient)
+    )
+    batch = max(
+        1, int(min(fitting, _USEFUL_BATCH_POINTS[where.type] // _padded_points(design, grid)))
+    )
+    return Model(name, predictor, where, lag or 1, test, digest, batch, run)
+
+
+def pass_bytes(design: Design | None, grid: Grid, *, gradient: bool) -> float:
+    """An estimate of the memory that one field takes, in float32; with no `design`, the least."""
+    per_point = 200.0  # the fields themselves, and the sums taken over them
+    if design is not None:
+        per_point += 4 * (4 * design.activations_per_point if gradient else 6 * design.widths[0])
+    return per_point * _padded_points(design, grid)
+
+
+def weights_path(catalog: Catalog, run: Run) -> Path:
+    return catalog.path / "models" / run.id / "weights.safetensors"
+
+
+def load_forecast(catalog: Catalog, run: Run, device: torch.device) -> tuple[Forecast, Any]:
+    """A stored U-net, for inference only, and the note that was stored with it."""
+    remedy = "Restore it from a copy, or delete it and train again."
+    tensors, note = load_tensors(weights_path(catalog, run), remedy=remedy)
+    design = Design.of(run.settings["architecture"], note["width"])
+    with torch.random.fork_rng(devices=[]):
+        forecast = Forecast(design, catalog.series, run.settings["lag"])
+    forecast.load_state_dict(tensors)
+    forecast.unet = forecast.unet.folded()
+    return forecast.to(device).eval(), note
+
+
+def require_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name) or name in BASELINES:
+        raise EddycatError(
+            f"{name!r} cannot name a model. Use up to 64 letters, digits, `_`, `.` and `-`, "
+            f"beginning with a letter or digit, and not {' or '.join(BASELINES)}."
+        )
+    return name
+
+
+def _stored(catalog: Catalog, name: str | None) -> Run:
+    runs = catalog.runs.current("model")
+    trained = {key: run for key, run in runs.items() if catalog.runs.is_finished(run)}
+    if name is None and trained:
+        return catalog.runs.latest(trained.values())
+    if name in trained:
+        return trained[name]
+    lacks = "no trained model" if name is None else f"no trained model named {name!r}"
+    raise EddycatError(
+        f"{catalog.path} has {lacks}. Run `eddycat train`"
+        f"{' again to finish it' if runs.keys() - trained.keys() else ''}, "
+        f"or give --model as one of {', '.join([*trained, *BASELINES])}."
+    )
+
+
+def _padded_points(design: Design | None, grid: Grid) -> int:
+    ny, nz, nx = grid.shape
+    z, x = halos(grid, design.halo if design else 0)
+    return ny * (nz + 2 * z) * (nx + 2 * x)
+
+
+def _precision_of(module: nn.Module) -> torch.dtype:
+    floats = (p.dtype for p in module.parameters() if p.is_floating_point())
+    return next(floats, torch.float32)
+
+
+@torch.no_grad()
+def _digest_module(module: nn.Module, catalog: Catalog, device: torch.device) -> str:
+    """Of its weights and of one prediction, since its code may change while its weights do not."""
+    field = torch.from_numpy(catalog.fluctuations(0))[None].to(device, _precision_of(module))
+    predicted = module(field.clone())
+    if not isinstance(predicted, torch.Tensor) or predicted.shape != field.shape:
+        gave = tuple(predicted.shape) if isinstance(predicted, torch.Tensor) else type(predicted)
+        raise EddycatError(
+            f"The model must map (batch, component, y, z, x) to the same shape, "
+            f"but for {tuple(field.shape)} it gave {gave}."
+        )
+    digest = xxhash.xxh3_64()
+    for tensor in (*module.parameters(), *module.buffers(), predicted):
+        digest.update(tensor.cpu().contiguous().view(-1).view(torch.uint8).numpy().tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,82 @@
+"""Averaging samples of the Shapley values until they are good enough."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from eddycat.explain.game import Game
+from eddycat.flow.grid import Floats
+
+TOLERANCE = 0.02
+# Fewer samples than this say too little about their own spread.
+LEAST_SAMPLES = 4
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Each player's Shapley value and standard error; entry 0 is the background's."""
+
+    values: Floats
+    errors: Floats
+    stopped: str
+    """`exact`, or what ended the sampling: `tolerance` or `budget`."""
+    passes: int
+    """How many fields went through the model."""
+
+    @property
+    def relative_error(self) -> float:
+        """The L2 norm of the structures' errors over that of their values."""
+        return relative_norm(self.errors[1:], self.values[1:])
+
+
+def relative_norm(errors: Floats, values: Floats) -> float:
+    """‖errors‖ / ‖values‖, and 0 where there is no error at all."""
+    with np.errstate(divide="ignore"):
+        return float(np.linalg.norm(errors) / np.linalg.norm(values)) if errors.any() else 0.0
+
+
+def per_volume_norm(errors: Floats, values: Floats, game: Game) -> float:
+    """`relative_norm` of the values per volume, over the structures that are not small."""
+    volumes = game.volumes[game.large]
+    return relative_norm(errors[game.large] / volumes, values[game.large] / volumes)
+
+
+def bias_scale(values: Floats, energies: Floats) -> Floats:
+    """What a bias is measured against. The energy counts too: a bias can make a value zero."""
+    return np.maximum(np.abs(values), energies)
+
+
+def average(
+    game: Game,
+    samples: Iterator[tuple[Floats, int]],
+    *,
+    tolerance: float,
+    budget: int,
+    bias: float = 0.0,
+) -> Estimate:
+    """The mean of independent samples, which come in batches with the passes spent so far.
+
+    Sampling stops once the relative error is within `tolerance`, and within twice that per volume,
+    or after `budget` samples.
+    """
+    energies = game.energies() if bias else np.zeros(game.players)
+    drawn = np.empty((0, game.players))
+    while True:
+        batch, passes = next(samples)
+        drawn = np.concatenate([drawn, batch])
+        if len(drawn) < LEAST_SAMPLES:
+            continue
+        values = drawn.mean(axis=0)
+        # Widened by Student's t, so that two errors cover 95% however few the samples.
+        widening = stdtrit(len(drawn) - 1, 0.975) / 2
+        spread = widening * drawn.std(axis=0, ddof=1) / np.sqrt(len(drawn))
+        offsets = bias * bias_scale(values, energies)
+        offsets[0] = offsets[1:].sum()  # the background gets what the structures leave
+        errors = np.hypot(spread, offsets)
+        worst = max(
+            relative_norm(errors[1:], values[1:]), per_volume_norm(errors, values, game) / 2
+        )
+        if worst <= tolerance or len(drawn) >= budget:
+            return Estimate(values, errors, "tolerance" if worst <= tolerance else "budget", passes)

@@ -1,0 +1,147 @@
+"""The `train` job: fit a U-net to predict a later snapshot, test it, and store it."""
+
+import math
+import time
+from typing import Any
+
+import torch
+
+from eddycat import progress
+from eddycat.catalog.catalog import Catalog, open
+from eddycat.catalog.database import fetch
+from eddycat.catalog.runs import Run
+from eddycat.catalog.schema import PREDICTION_ERRORS, TRAINING_CURVES
+from eddycat.errors import EddycatError, require_choice, require_positive, require_seed
+from eddycat.explain.models import load_forecast, pass_bytes, require_name, weights_path
+from eddycat.explain.predictors import BASELINES, Forecast, baseline
+from eddycat.explain.scores import score
+from eddycat.explain.trainer import Trainer
+from eddycat.explain.unet import ARCHITECTURES, Design
+from eddycat.explain.windows import Pair
+from eddycat.flow.devices import choose_device, explained_out_of_memory, free_memory, require_memory
+from eddycat.flow.series import Series
+from eddycat.flow.sources import PathLike
+from eddycat.flow.tensor_files import load_tensors, save_tensors
+
+# The residual network is the widest that has time to see this many points for each parameter.
+_WIDTHS = (32, 16, 8)
+_POINTS_PER_PARAMETER = 400
+
+
+def train(
+    catalog: PathLike,
+    *,
+    name: str | None = None,
+    architecture: str = "residual",
+    minutes: float = 5.0,
+    lag: int = 1,
+    seed: int = 0,
+    device: str = "auto",
+) -> Catalog:
+    """Train a U-net to predict the snapshot `lag` steps later; see `prediction_errors` after.
+
+    The model is stored under `name`, by default the architecture's. A call that was interrupted
+    is taken up by the same call.
+    """
+    cat = open(catalog)
+    require_choice("architecture", architecture, ARCHITECTURES)
+    require_positive(minutes=minutes, lag=lag)
+    require_seed(seed)
+    name = require_name(name or architecture)
+    where = choose_device(device)
+    series = cat.series
+    split = series.split()
+    pairs = {block: series.pairs(members, lag) for block, members in split._asdict().items()}
+    if empty := [block for block in pairs if not pairs[block]]:
+        raise EddycatError(
+            f"{cat.path} has {progress.count(len(series), 'snapshot')}, and its {empty[0]} block "
+            f"holds no two that are {progress.count(lag, 'step')} apart. Training needs about "
+            f"{8 * lag + 8} in a row: ingest more."
+        )
+    baselines = {each: baseline(each, series, lag).to(where) for each in BASELINES}
+    narrowest = Design.of(architecture, 32 if architecture == "paper" else _WIDTHS[-1])
+    needed = pass_bytes(narrowest, series.grid, gradient=False)
+    require_memory(needed, where, f"Testing the {architecture} U-net on this grid")
+
+    settings = {"architecture": architecture, "minutes": float(minutes), "lag": lag, "seed": seed}
+    run = Run("model", name, cat.series_run.id, settings | {"split": split._asdict()})
+    weights = weights_path(cat, run)
+    checkpoint = cat.path / "scratch" / f"{run.id}.safetensors"
+    with cat.runs.running(run), explained_out_of_memory():
+        if weights.exists():
+            progress.note(f"`{name}` is already trained with these options.")
+        else:
+            saved = load_tensors(checkpoint, remedy="Delete it.") if checkpoint.exists() else None
+            width = saved[1]["width"] if saved else _width(series, pairs["train"], run, where)
+            trainer = _trainer(
+                series, pairs["train"], run, width, where, saved[1]["steps"] if saved else 0
+            )
+            if saved:
+                trainer.restore(*saved)
+            note = {"width": width}
+            trainer.fit(series, pairs["validation"], 60 * minutes, checkpoint, note)
+            save_tensors(weights, trainer.forecast.state_dict(), note | {"curve": trainer.curve})
+        checkpoint.unlink(missing_ok=True)
+        if not cat.store.parts(PREDICTION_ERRORS, run.id):
+            forecast, note = load_forecast(cat, run, where)
+            cat.store.write(TRAINING_CURVES, run.id, _columns(note["curve"]))
+            errors = score({name: forecast, **baselines}, series, pairs["test"], where)
+            cat.store.write(PREDICTION_ERRORS, run.id, errors)
+    if warning := shortfall(cat, run):
+        progress.note(warning)
+    return cat
+
+
+def shortfall(catalog: Catalog, run: Run) -> str | None:
+    """What to tell the user if a model does not beat `advection` on its test snapshots."""
+    worse = fetch(
+        catalog.path,
+        f"""SELECT component FROM stored_prediction_errors
+            WHERE run = '{run.id}' AND model != 'persistence' GROUP BY component
+            HAVING max(relative_l2) FILTER (model != 'advection')
+                >= max(relative_l2) FILTER (model = 'advection')
+            ORDER BY component""",
+    )
+    if not worse:
+        return None
+    return (
+        f"`{run.name}` does not beat advection in {', '.join(row['component'] for row in worse)}, "
+        "so its SHAP values say little about the flow. Train for more --minutes or on more "
+        "snapshots."
+    )
+
+
+def _trainer(
+    series: Series, pairs: list[Pair], run: Run, width: int, device: torch.device, steps: int = 0
+) -> Trainer:
+    """With `steps` already taken, the windows to come are not the first ones over again."""
+    seed = run.settings["seed"]
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        design = Design.of(run.settings["architecture"], width)
+        forecast = Forecast(design, series, run.settings["lag"])
+    return Trainer(forecast.to(device), series, pairs, seed + steps)
+
+
+def _width(series: Series, pairs: list[Pair], run: Run, device: torch.device) -> int:
+    """The width of the first level, from timing a few steps on this machine."""
+    if run.settings["architecture"] == "paper":
+        return _WIDTHS[0]
+    for width in _WIDTHS[:-1]:
+        trainer = _trainer(series, pairs[:1], run, width, device)
+        batch = trainer.windows.cut([trainer.windows.example(pairs[0])])
+        fastest = math.inf
+        for _ in range(3):
+            began = time.perf_counter()
+            trainer.step(batch, 0.0).item()
+            fastest = min(fastest, time.perf_counter() - began)
+        points = 60 * run.settings["minutes"] / fastest * trainer.windows.points
+        parameters = sum(parameter.numel() for parameter in trainer.forecast.parameters())
+        fits = pass_bytes(trainer.forecast.design, series.grid, gradient=True) < free_memory(device)
+        if fits and points >= _POINTS_PER_PARAMETER * parameters:
+            return width
+    return _WIDTHS[-1]
+
+
+def _columns(rows: list[dict[str, Any]]) -> dict[str, list[Any]]:
+    return {name: [row[name] for row in rows] for name in rows[0]}
