@@ -188,7 +188,7 @@ CALIBRATIONS = Table(
     "The bias of `fast`, measured once a run against true permutations.",
     (
         _RUN,
-        Column("bias", "DOUBLE", "Relative to a structure's importance or energy, if that is more"),
+        Column("bias", "DOUBLE", "In units of the spread among a structure's samples"),
         Column(
             "half_precision", "BOOLEAN", "Whether 16-bit arithmetic proved harmless, and is used"
         ),

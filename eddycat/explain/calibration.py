@@ -8,15 +8,14 @@ from numpy.typing import NDArray
 
 from eddycat.explain.fast import round_trip, stage_of
 from eddycat.explain.game import Game
-from eddycat.explain.sampling import TOLERANCE, bias_scale, per_volume_norm, relative_norm
+from eddycat.explain.sampling import LEAST_SAMPLES, TOLERANCE, bias_unit, misfit
 from eddycat.explain.walks import can_halve, start_walk
 from eddycat.flow.grid import Floats
 from eddycat.flow.series import spread
 
 # Rounding may use up this share of the tolerance. It is then counted in the bias.
 HARMLESS_SHARE = 0.25
-_ORDERS = 2
-_PROBED_PLAYERS = 16
+_PROBED_PLAYERS = 12
 # A speck's true marginal is lost in the network's own rounding, and would pass for bias.
 _LEAST_ENERGY_SHARE = 1e-3
 
@@ -24,7 +23,7 @@ _LEAST_ENERGY_SHARE = 1e-3
 @dataclass(frozen=True)
 class Calibration:
     bias: float
-    """The rms bias, relative to a structure's importance or its energy, whichever is more."""
+    """The rms bias, in units of how much a structure's samples differ from order to order."""
     half_precision: bool
     seconds: float = 0.0
 
@@ -32,30 +31,28 @@ class Calibration:
 def calibrate(game: Game, *, tolerance: float = TOLERANCE, seed: int = 0) -> Calibration:
     """Compare `fast` with true permutations: the same orders of arrival, one player at a time."""
     began = time.perf_counter()
-    times = np.random.default_rng([seed, game.snapshot, 1]).random((_ORDERS, game.players))
+    times = np.random.default_rng([seed, game.snapshot, 1]).random((LEAST_SAMPLES, game.players))
 
     def walked(*, half: bool) -> Floats:
         walk = start_walk(game, half=half)
         walk.jump(game.masked(np.zeros((1, game.players))))
-        values: Floats = np.mean([round_trip(walk, order[None])[0] for order in times], axis=0)
-        return values
+        return np.concatenate([round_trip(walk, order[None]) for order in times])
 
-    values, half = walked(half=False), False
+    samples, half = walked(half=False), False
     if can_halve(game):
         rounded = walked(half=True)
-        errors = rounded - values
-        harm = max(relative_norm(errors[1:], values[1:]), per_volume_norm(errors, values, game) / 2)
+        harm = misfit((rounded - samples).mean(axis=0), samples.mean(axis=0), game)
         if harm <= HARMLESS_SHARE * tolerance:
-            values, half = rounded, True
+            samples, half = rounded, True
 
     energies = game.energies()
     ranked = np.argsort(-energies)[: np.sum(energies > _LEAST_ENERGY_SHARE * energies.max())]
-    probed = np.array(spread(ranked.tolist(), _PROBED_PLAYERS), np.int64)
-    true = np.array(
-        [np.mean([_true_marginal(game, t, player) for t in times]) for player in probed]
-    )
-    misses = (values[probed] - true) / bias_scale(values[probed], energies[probed])
-    bias = float(np.sqrt(np.mean(misses**2))) if len(probed) else 0.0
+    units = bias_unit(samples, energies)
+    misses = [
+        (samples[:, i].mean() - np.mean([_true_marginal(game, t, i) for t in times])) / units[i]
+        for i in spread(ranked.tolist(), _PROBED_PLAYERS)
+    ]
+    bias = float(np.sqrt(np.mean(np.square(misses)))) if misses else 0.0
     return Calibration(bias, half, time.perf_counter() - began)
 
 

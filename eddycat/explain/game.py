@@ -108,8 +108,8 @@ class Game:
         self.players = int(labels.max()) + 1
         intense = np.flatnonzero(labels)
         self._owners = labels.ravel()[intense]
-        self._labels = torch.tensor(labels, dtype=torch.int32, device=self.model.device)
-        self._intense = torch.tensor(intense, device=self.model.device)
+        self._labels = self._tensor(labels, torch.int32)
+        self._intense = self._tensor(intense, torch.int64)
         j, k, i = np.unravel_index(intense, labels.shape)
         cells = self.grid.y.widths[j] * self.grid.z.widths[k] * self.grid.x.widths[i]
         self.volumes = np.bincount(self._owners, cells, self.players)
@@ -120,10 +120,10 @@ class Game:
         self.large = (sizes >= limit) & (sizes > 0)
         """The structures that are not small."""
 
-    def _tensor(self, array: ArrayLike) -> Tensor:
-        return torch.tensor(
-            np.ascontiguousarray(array), dtype=self.model.dtype, device=self.model.device
-        )
+    def _tensor(self, array: ArrayLike, dtype: torch.dtype | None = None) -> Tensor:
+        """Converted by NumPy, since games are set up in a thread beside torch's own workers."""
+        like = torch.empty(0, dtype=dtype or self.model.dtype).numpy()
+        return torch.from_numpy(np.array(array, like.dtype, order="C")).to(self.model.device)
 
 
 def _loss_weights(series: Series, loss: str) -> Floats:

@@ -35,7 +35,7 @@ def kernel_shap(game: Game, rng: np.random.Generator, coalitions: int | None = N
     if used >= 2**players - 2:
         return Estimate(values, np.zeros(players), "exact", used + 2)
     masks, weights = explainer.maskMatrix[:used], explainer.kernelWeights[:used]
-    residuals = explainer.ey[:used, 0] - explainer.expected_value - masks @ values
+    residuals = np.asarray(explainer.ey)[:used, 0] - explainer.expected_value - masks @ values
     return Estimate(values, _jackknife(masks, weights, residuals), "budget", used + 2)
 
 

@@ -20,7 +20,7 @@ from eddycat.flow.grid import Grid
 from eddycat.flow.tensor_files import load_tensors
 
 # Past this many points in a batch, a pass gets no cheaper for each of its fields.
-_USEFUL_BATCH_POINTS = {"cpu": 100_000, "cuda": 4_000_000}
+_USEFUL_BATCH_POINTS = {"cpu": 600_000, "cuda": 4_000_000}
 # A user's module is taken to be as large as the paper's network when batches are sized.
 _UNKNOWN_DESIGN = Design.of("paper")
 
@@ -65,6 +65,8 @@ def load_model(
     if isinstance(model, nn.Module):
         name = require_name(name or type(model).__name__)
         predictor = copy.deepcopy(model).to(where).eval().requires_grad_(False)
+        if _precision_of(predictor) == torch.float32:
+            predictor.float()  # 16-bit weights would round small structures away
         digest = _digest_module(predictor, catalog, where)
     elif model in BASELINES:
         name = digest = model
@@ -150,8 +152,8 @@ def _padded_points(design: Design | None, grid: Grid) -> int:
 
 
 def _precision_of(module: nn.Module) -> torch.dtype:
-    floats = (p.dtype for p in module.parameters() if p.is_floating_point())
-    return next(floats, torch.float32)
+    double = any(parameter.dtype == torch.float64 for parameter in module.parameters())
+    return torch.float64 if double else torch.float32
 
 
 @torch.no_grad()

@@ -12,6 +12,7 @@ from eddycat.flow.grid import Floats
 TOLERANCE = 0.02
 # Fewer samples than this say too little about their own spread.
 LEAST_SAMPLES = 4
+_SLIVER = 0.003
 
 
 @dataclass(frozen=True)
@@ -37,15 +38,21 @@ def relative_norm(errors: Floats, values: Floats) -> float:
         return float(np.linalg.norm(errors) / np.linalg.norm(values)) if errors.any() else 0.0
 
 
-def per_volume_norm(errors: Floats, values: Floats, game: Game) -> float:
-    """`relative_norm` of the values per volume, over the structures that are not small."""
+def misfit(errors: Floats, values: Floats, game: Game) -> float:
+    """What the tolerance bounds: the relative error, or half of that per volume if it is more."""
     volumes = game.volumes[game.large]
-    return relative_norm(errors[game.large] / volumes, values[game.large] / volumes)
+    per_volume = relative_norm(errors[game.large] / volumes, values[game.large] / volumes)
+    return max(relative_norm(errors[1:], values[1:]), per_volume / 2)
 
 
-def bias_scale(values: Floats, energies: Floats) -> Floats:
-    """What a bias is measured against. The energy counts too: a bias can make a value zero."""
-    return np.maximum(np.abs(values), energies)
+def bias_unit(samples: Floats, energies: Floats) -> Floats:
+    """What each player's bias is measured in: how much its samples differ from order to order.
+
+    Both come from interactions among three or more players. A sliver of the value or energy is
+    added for the model whose gradients mislead, and so agree with each other.
+    """
+    size = np.maximum(np.abs(samples.mean(axis=0)), energies)
+    return samples.std(axis=0, ddof=1) + _SLIVER * size
 
 
 def average(
@@ -58,8 +65,7 @@ def average(
 ) -> Estimate:
     """The mean of independent samples, which come in batches with the passes spent so far.
 
-    Sampling stops once the relative error is within `tolerance`, and within twice that per volume,
-    or after `budget` samples.
+    Sampling stops once the `misfit` is within `tolerance`, or after `budget` samples.
     """
     energies = game.energies() if bias else np.zeros(game.players)
     drawn = np.empty((0, game.players))
@@ -72,11 +78,9 @@ def average(
         # Widened by Student's t, so that two errors cover 95% however few the samples.
         widening = stdtrit(len(drawn) - 1, 0.975) / 2
         spread = widening * drawn.std(axis=0, ddof=1) / np.sqrt(len(drawn))
-        offsets = bias * bias_scale(values, energies)
+        offsets = bias * bias_unit(drawn, energies)
         offsets[0] = offsets[1:].sum()  # the background gets what the structures leave
         errors = np.hypot(spread, offsets)
-        worst = max(
-            relative_norm(errors[1:], values[1:]), per_volume_norm(errors, values, game) / 2
-        )
+        worst = misfit(errors, values, game)
         if worst <= tolerance or len(drawn) >= budget:
             return Estimate(values, errors, "tolerance" if worst <= tolerance else "budget", passes)

@@ -34,8 +34,7 @@ def store_values(
             # A snapshot with hardly a structure would show no bias, whatever the model.
             game = max(islice(map(games, todo), 3), key=lambda game: game.energies().sum())
             calibration = calibrate(game, tolerance=explainer.tolerance, seed=explainer.seed)
-            precision = "16-bit" if calibration.half_precision else "full"
-            update(1, f"bias {calibration.bias:.2%}, {precision} precision")
+            update(1, "16-bit arithmetic is harmless" if calibration.half_precision else "")
         return calibration
 
     needed = todo and explainer.method == "fast" and not explainer.model.is_linear

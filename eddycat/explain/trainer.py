@@ -44,9 +44,8 @@ class Trainer:
         )
         self._autocast = torch.autocast(device.type, torch.bfloat16, enabled=bool(fast))
 
-        sample = spread(pairs, 8)
-        squares = sum(self.windows.example(pair)[1].square().mean((2, 3), True) for pair in sample)
-        by_height = torch.as_tensor(squares) / len(sample)
+        wanted = (self.windows.example(series.pair(pair))[1] for pair in spread(pairs, 8))
+        by_height = torch.stack([each.square().mean((2, 3), True) for each in wanted]).mean(0)
         volumes = torch.tensor(1.0 if paper else series.grid.weights).to(by_height)
         untrained = (by_height * volumes).mean((1, 2, 3), keepdim=True)
         self._weights = torch.where(untrained > 0, volumes / untrained, 0)

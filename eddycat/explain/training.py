@@ -129,7 +129,7 @@ def _width(series: Series, pairs: list[Pair], run: Run, device: torch.device) ->
         return _WIDTHS[0]
     for width in _WIDTHS[:-1]:
         trainer = _trainer(series, pairs[:1], run, width, device)
-        batch = trainer.windows.cut([trainer.windows.example(pairs[0])])
+        batch = trainer.windows.cut([trainer.windows.example(series.pair(pairs[0]))])
         fastest = math.inf
         for _ in range(3):
             began = time.perf_counter()

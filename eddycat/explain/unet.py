@@ -57,7 +57,7 @@ class UNet(nn.Module):
             nn.ConvTranspose3d(widths[i + 1], widths[i], pool, pool) for i in range(2)
         )
         self.up = nn.ModuleList(self._blocks(merged * w, w, design.up) for w in widths[:2])
-        self.last = nn.Conv3d(widths[0], components, self._kernel, padding="same")
+        self.last = _Conv(widths[0], components, self._kernel, padding="same")
         nn.init.zeros_(self.last.weight)
         nn.init.zeros_(self.last.get_parameter("bias"))
         if not design.paper:
@@ -100,7 +100,7 @@ class UNet(nn.Module):
     def _blocks(self, channels: int, width: int, count: int) -> nn.Sequential:
         blocks = nn.Sequential()
         for i in range(count):
-            conv = nn.Conv3d(width if i else channels, width, self._kernel, padding="same")
+            conv = _Conv(width if i else channels, width, self._kernel, padding="same")
             nn.init.kaiming_normal_(conv.weight)
             nn.init.zeros_(conv.get_parameter("bias"))
             blocks.append(conv)
@@ -108,6 +108,17 @@ class UNet(nn.Module):
                 blocks.append(nn.BatchNorm3d(width))
             blocks.append(nn.ReLU(inplace=True))
         return blocks
+
+
+class _Conv(nn.Conv3d):
+    """On a CPU, torch gives a single small float32 field to a kernel up to 15 times slower than
+    oneDNN's (see `use_mkldnn` in its Convolution.cpp). Convolving the field twice is faster."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        in_float32 = input.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+        if input.is_cpu and in_float32 and len(input) == 1 and input[..., 0].numel() <= 20_480:
+            return super().forward(torch.cat([input, input]))[:1].clone()
+        return super().forward(input)
 
 
 class _ByHeight(nn.Module):

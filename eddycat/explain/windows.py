@@ -10,6 +10,7 @@ from torch import Tensor
 
 from eddycat.explain.predictors import Forecast, halos
 from eddycat.flow.devices import free_memory
+from eddycat.flow.grid import Field
 from eddycat.flow.series import Series
 
 Pair = tuple[int, int]
@@ -43,9 +44,9 @@ class Windows:
         self._batch = min(32, max(1, round(_BATCH_POINTS[self._device.type] / window)))
         self.points = self._batch * window
 
-    def example(self, pair: Pair) -> Tensor:
+    def example(self, fields: tuple[Field, Field]) -> Tensor:
         """The U-net's input and what it should add to its start: (2, component, y, z, x)."""
-        now, later = (torch.from_numpy(self._series.fluctuations(s)).to(self._device) for s in pair)
+        now, later = (torch.from_numpy(field).to(self._device) for field in fields)
         carried = self._forecast.carry(now)
         return torch.stack([carried, later - self._forecast.start(carried)])
 
@@ -60,17 +61,18 @@ class Windows:
         room = min(_POOL_BYTES[self._device.type], free_memory(self._device) / 4)
         capacity = max(2, int(room // pair_bytes))
         order = [self._pairs[i] for i in self._rng.permutation(len(self._pairs))]
-        pool, read = [self.example(order[0])], 1
+        pool, read = [self.example(self._series.pair(order[0]))], 1
+        # The thread keeps to NumPy: a second team of torch's workers would slow the first.
         with ThreadPoolExecutor(1) as reader:
             reading = None
             while True:
                 if reading is not None and reading.done():
                     if len(pool) == capacity:
                         del pool[0]
-                    pool.append(reading.result())
+                    pool.append(self.example(reading.result()))
                     reading, read = None, read + 1
                 if reading is None and len(pool) < len(order):
-                    reading = reader.submit(self.example, order[read % len(order)])
+                    reading = reader.submit(self._series.pair, order[read % len(order)])
                 yield self.cut(pool)
 
     def _window(self, example: Tensor) -> Tensor:

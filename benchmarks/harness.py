@@ -1,0 +1,42 @@
+"""What the benchmarks share: a clock, a table, and the name of the machine."""
+
+import os
+import platform
+import sys
+import time
+from pathlib import Path
+
+
+def timed(work):
+    """The seconds that `work()` takes, and its result."""
+    _finish_gpu_work()
+    began = time.perf_counter()
+    result = work()
+    _finish_gpu_work()
+    return time.perf_counter() - began, result
+
+
+def show(title, rows):
+    """Print dictionaries as a Markdown table."""
+    print(f"\n{title}\n\n| {' | '.join(rows[0])} |\n|{'---|' * len(rows[0])}")
+    for row in rows:
+        print(f"| {' | '.join(map(str, row.values()))} |", flush=True)
+
+
+def machine():
+    if cuda := _cuda():
+        return cuda.get_device_name()
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    names = [line.partition(": ")[2] for line in lines if line.startswith("model name")]
+    return f"{names[0] if names else platform.processor()}, {os.cpu_count()} cores"
+
+
+def _cuda():
+    torch = sys.modules.get("torch")
+    return torch.cuda if torch and torch.cuda.is_available() else None
+
+
+def _finish_gpu_work():
+    if cuda := _cuda():
+        cuda.synchronize()

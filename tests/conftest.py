@@ -1,0 +1,57 @@
+import shutil
+
+import pytest
+from hypothesis import settings
+
+import eddycat
+from flows import SCALES, write_series
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def files(tmp_path_factory):
+    return write_series(tmp_path_factory.mktemp("flow"), 24, first=990)
+
+
+@pytest.fixture(scope="session")
+def ingested(files, tmp_path_factory):
+    """Shared between tests: use `catalog` to write."""
+    return eddycat.ingest(files, into=tmp_path_factory.mktemp("ingested"), **SCALES)
+
+
+@pytest.fixture(scope="session")
+def trained(ingested, tmp_path_factory):
+    """Shared between tests: use `modelled` to write."""
+    copy = shutil.copytree(ingested.path, tmp_path_factory.mktemp("trained") / "catalog")
+    return eddycat.train(copy, minutes=0.15)
+
+
+@pytest.fixture
+def catalog(ingested, tmp_path):
+    return eddycat.open(shutil.copytree(ingested.path, tmp_path / "catalog"))
+
+
+@pytest.fixture
+def modelled(trained, tmp_path):
+    return eddycat.open(shutil.copytree(trained.path, tmp_path / "catalog"))
+
+
+@pytest.fixture
+def interrupt(monkeypatch):
+    """Make a function raise KeyboardInterrupt once, at its n-th call. Returns its calls."""
+
+    def install(owner, name, at_call):
+        original, calls = getattr(owner, name), []
+
+        def interrupted(*args, **options):
+            calls.append(args)
+            if len(calls) == at_call:
+                raise KeyboardInterrupt
+            return original(*args, **options)
+
+        monkeypatch.setattr(owner, name, interrupted)
+        return calls
+
+    return install
