@@ -34,7 +34,7 @@ def noise(shape, seed, smoothing=1.2):
 
 
 def velocities(count, shape=SHAPE, seed=0):
-    """A channel whose eddies drift downstream while v feeds u, in the units of `SCALES`."""
+    """A channel whose eddies drift downstream as v feeds u and w swings, in the units of `SCALES`."""
     y = stretched(shape[0])[:, None, None]
     eddies = noise(shape, seed)
     for step in range(count):
@@ -42,7 +42,8 @@ def velocities(count, shape=SHAPE, seed=0):
         velocity[0] += 16 * (1 - y**4)
         yield (SCALES["u_tau"] * velocity).astype(np.float32)
         eddies = 0.9 * np.roll(eddies, 1, axis=-1) + 0.3 * noise(shape, [seed, step])
-        eddies[0] = 0.6 * eddies[0] + y * eddies[1]
+        eddies[0] += 0.4 * y * eddies[1]
+        eddies[2] *= -1
 
 
 def write(path, velocity, y=None, **datasets):

@@ -17,6 +17,13 @@ class Labels(NamedTuple):
     length: NDArray[np.int32]
     structure_id: NDArray[np.int32]
 
+    def indices(self, shape: tuple[int, int, int]) -> tuple[NDArray[np.int64], ...]:
+        """The y, z and x index of each stretch's first point."""
+        _, nz, nx = shape
+        line = self.start // nx  # several times faster than divmod or unravel_index
+        j = line // nz
+        return j, line - j * nz, self.start - line * nx
+
     def to_array(self, shape: tuple[int, int, int]) -> NDArray[np.int32]:
         """The structure_id of every point; 0 is the background."""
         edges = np.column_stack([self.start, self.start + self.length]).ravel()

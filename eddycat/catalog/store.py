@@ -5,7 +5,7 @@ for one looks again at what is there, so two jobs never store the same snapshot 
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -68,7 +68,7 @@ class Store:
         while True:
             number = self.next_number(table, run)
             new = sorted(snapshots.keys() - self.contents(table, run).keys())
-            batches = [_batch(table, {"run": run, "snapshot": s, **snapshots[s]}) for s in new]
+            batches = (_batch(table, {"run": run, "snapshot": s, **snapshots[s]}) for s in new)
             if not new or self._write(table, run, number, batches, new):
                 return
 
@@ -89,7 +89,7 @@ class Store:
         table: Table,
         run: str,
         number: int,
-        batches: list[pa.RecordBatch],
+        batches: Iterable[pa.RecordBatch],
         snapshots: list[int],
     ) -> bool:
         path = self.root / table.name / run / f"{number:06}.parquet"
@@ -109,7 +109,7 @@ class Store:
                     write_page_checksum=True,
                 ) as writer,
             ):
-                for group in [[batch] for batch in batches] if table.bulky else [batches]:
+                for group in ([batch] for batch in batches) if table.bulky else [list(batches)]:
                     rows = pa.Table.from_batches(group, schema)
                     writer.write_table(rows, row_group_size=max(1, len(rows)))
         except FileExistsError:

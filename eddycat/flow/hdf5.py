@@ -15,10 +15,12 @@ from eddycat.flow.grid import Floats
 from eddycat.flow.scales import Scales
 
 Slab = list[NDArray[np.floating[Any]]]
-"""Some consecutive rows of y: one (y, z, x) array for each velocity component."""
+"""Some consecutive rows of y: one (y, z, x) array for each component, not to be written to."""
 
 # Slabs of about this many points stay in the processor's cache while they are worked on.
 _SLAB_POINTS = 200_000
+# What is mapped counts toward the memory of the process, so larger datasets are copied by the slab.
+_MAPPED_BYTES = 32e6
 
 
 class SnapshotFile:
@@ -26,10 +28,8 @@ class SnapshotFile:
 
     def __init__(self, path: Path, file: h5py.File) -> None:
         self.path = path
-        self._attributes = file.attrs
-        self._datasets = {
-            name.lower(): item for name, item in file.items() if isinstance(item, h5py.Dataset)
-        }
+        self._file = file
+        self._names = {name.lower(): name for name in file}
         self._velocity = self._find_velocity()
         self.y, self._descending = self._read_y()
         self._order = self._axis_order()
@@ -43,7 +43,7 @@ class SnapshotFile:
     def scales(self) -> Scales:
         """The scales that the file states about itself."""
         try:
-            box = self._attributes.get("box")
+            box = self._file.attrs.get("box")
             return Scales(
                 box=None if box is None else tuple(box),
                 **{name: self._number(name) for name in ("re_tau", "u_tau", "nu", "dt_plus")},
@@ -60,7 +60,7 @@ class SnapshotFile:
 
     def span(self, axis: str) -> float | None:
         """The period that the file's own x or z coordinates imply, if it has them."""
-        points = self._datasets.get(axis)
+        points = self._dataset(axis)
         if points is None or points.ndim != 1 or points.size < 2:
             return None
         return abs(float(points[-1]) - float(points[0])) * len(points) / (len(points) - 1)
@@ -74,12 +74,28 @@ class SnapshotFile:
         if chunks := self._velocity[0].chunks:
             height = -(-height // chunks[y_axis]) * chunks[y_axis]
         stored = [slice(start, min(start + height, ny)) for start in range(0, ny, height)]
+        sources = [self._mapped(data) for data in self._velocity]
         for rows in reversed(stored) if self._descending else stored:
-            arrays = [data[(slice(None),) * y_axis + (rows,)] for data in self._velocity]
+            arrays = [data[(slice(None),) * y_axis + (rows,)] for data in sources]
             if self._packed:
                 arrays = list(np.moveaxis(arrays[0], 3, 0))
             slab = [self._arrange(array) for array in arrays]
             yield slice(ny - rows.stop, ny - rows.start) if self._descending else rows, slab
+
+    def _mapped(self, data: h5py.Dataset) -> Any:
+        """A plain dataset straight from the page cache, which spares a copy; any other as it is."""
+        offset = data.id.get_offset()
+        mappable = (
+            offset is not None
+            and offset % data.dtype.itemsize == 0
+            and data.nbytes <= _MAPPED_BYTES
+            and data.id.get_storage_size() == data.nbytes
+            and data.id.get_type().equal(h5py.h5t.py_create(data.dtype))  # IEEE, as NumPy's
+            and data.id.fileno == self._file.id.fileno  # not behind a link to another file
+        )
+        if not mappable:
+            return data
+        return np.asarray(np.memmap(self.path, data.dtype, "r", offset, data.shape))
 
     def _arrange(self, array: NDArray[Any]) -> NDArray[np.floating[Any]]:
         array = array.transpose(self._order)[:: -1 if self._descending else 1]
@@ -90,28 +106,34 @@ class SnapshotFile:
         """Whether the components share one dataset, along its last axis."""
         return len(self._velocity) == 1
 
+    def _dataset(self, name: str) -> h5py.Dataset | None:
+        """In any letter case."""
+        item = self._file.get(self._names[name]) if name in self._names else None
+        return item if isinstance(item, h5py.Dataset) else None
+
     def _find_velocity(self) -> list[h5py.Dataset]:
-        separate = [self._datasets[name] for name in "uvw" if name in self._datasets]
-        packed = [d for d in self._datasets.values() if d.ndim == 4 and d.shape[3] == 3]
-        if "u" in self._datasets and "v" in self._datasets:
-            if separate[0].ndim != 3 or len({data.shape for data in separate}) > 1:
+        u, v, w = map(self._dataset, "uvw")
+        if u is not None and v is not None:
+            found = [u, v] if w is None else [u, v, w]
+            if u.ndim != 3 or any(data.shape != u.shape for data in found):
                 raise self._error("has velocity components that are not 3-D arrays of one shape")
-            found = separate
-        elif len(packed) == 1:
-            found = packed
         else:
-            raise self._error(
-                "has neither `u`, `v` and `w` nor one (z, y, x, component) array; "
-                f"it holds {', '.join(self._datasets) or 'no datasets'}"
-            )
+            datasets = (data for data in map(self._dataset, self._names) if data is not None)
+            found = [data for data in datasets if data.ndim == 4 and data.shape[3] == 3]
+            if len(found) != 1:
+                raise self._error(
+                    "has neither `u`, `v` and `w` nor one (z, y, x, component) array; "
+                    f"it holds {', '.join(self._names.values()) or 'nothing'}"
+                )
         if any(data.dtype.kind != "f" for data in found):
             raise self._error("has velocities that are not floating-point numbers")
         return found
 
     def _read_y(self) -> tuple[Floats, bool]:
-        if "y" not in self._datasets or self._datasets["y"].dtype.kind not in "fiu":
+        stored = self._dataset("y")
+        if stored is None or stored.dtype.kind not in "fiu":
             raise self._error("has no dataset `y` with the wall-normal coordinates")
-        y = np.asarray(self._datasets["y"], np.float64).ravel()
+        y = np.asarray(stored[()], np.float64).ravel()
         steps = np.diff(y)
         if len(y) < 3 or not np.isfinite(y).all() or not ((steps > 0).all() or (steps < 0).all()):
             raise self._error("has a `y` that does not run steadily from one wall to the other")
@@ -135,14 +157,14 @@ class SnapshotFile:
         raise self._error(f"has velocity of shape {shape}, and `y`, `mx` and `mz` {cause}")
 
     def _size(self, axis: str) -> int | None:
-        stated = self._datasets.get(f"m{axis}")
+        stated = self._dataset(f"m{axis}")
         if stated is not None and stated.size == 1 and stated.dtype.kind in "fiu":
-            return int(np.ravel(stated)[0])
-        points = self._datasets.get(axis)
+            return int(np.ravel(stated[()])[0])
+        points = self._dataset(axis)
         return len(points) if points is not None and points.ndim == 1 else None
 
     def _number(self, name: str) -> float | None:
-        value = self._attributes.get(name)
+        value = self._file.attrs.get(name)
         return None if value is None else float(np.asarray(value).item())
 
     def _error(self, cause: str) -> EddycatError:

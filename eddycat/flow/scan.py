@@ -1,5 +1,6 @@
 """The first pass over a snapshot: its statistics and its fingerprint, from one read."""
 
+import math
 from typing import Any
 
 import numba
@@ -18,8 +19,8 @@ def scan(file: SnapshotFile, grid: Grid) -> tuple[Statistics, str]:
     fingerprint = Fingerprint(file.components)
     pieces = []
     for _, slab in file.slabs():
-        fingerprint.update(slab)
         pieces.append(slab_statistics(slab, grid.homogeneous))
+        fingerprint.update(slab)
     statistics = Statistics(
         pieces[0].samples,
         **{
@@ -40,26 +41,36 @@ def scan(file: SnapshotFile, grid: Grid) -> tuple[Statistics, str]:
 def slab_statistics(slab: Slab, homogeneous: tuple[int, ...]) -> Statistics:
     """The statistics of some rows of one snapshot, over the `homogeneous` axes."""
     shape = [1 if axis in homogeneous else size for axis, size in enumerate(slab[0].shape)]
-    last = tuple(range(3 - len(homogeneous), 3))
+    order = sorted(range(3), key=lambda axis: axis in homogeneous)
     groups = [
-        np.ascontiguousarray(np.moveaxis(component, homogeneous, last)).reshape(np.prod(shape), -1)
+        np.ascontiguousarray(component.transpose(order)).reshape(math.prod(shape), -1)
         for component in slab
     ]
-    # Each component is paired with v, which yields the covariance of u and v on the way.
-    moments = np.stack(
-        [_moments(group, groups[1].astype(group.dtype, copy=False)) for group in groups], axis=1
-    )
-    mean, variance, with_v = moments.reshape(3, len(slab), *shape)
-    least = np.stack([group.min(axis=1) for group in groups]).reshape(mean.shape)
-    greatest = np.stack([group.max(axis=1) for group in groups]).reshape(mean.shape)
-    return Statistics(
-        groups[0].shape[1],
-        mean,
-        variance,
-        with_v[0],
-        least.astype(np.float64),
-        greatest.astype(np.float64),
-    )
+    results = np.empty((5, len(slab), math.prod(shape)))
+    for i, group in enumerate(groups):
+        # Each component is paired with v, which yields the covariance of u and v on the way.
+        results[:3, i] = _moments(group, groups[1])
+        results[3:, i] = _extremes(group.view(f"i{group.itemsize}")).view(group.dtype)
+    mean, variance, with_v, least, greatest = results.reshape(5, len(slab), *shape)
+    return Statistics(groups[0].shape[1], mean, variance, with_v[0], least, greatest)
+
+
+@numba.njit(cache=True, nogil=True)
+def _extremes(bits: NDArray[Any]) -> NDArray[Any]:
+    """The least and greatest float of each row, by way of their bits, since only integers give a
+    loop that vectorises. Floats sort as their bits do, but in reverse below zero."""
+    extremes = np.empty((2, len(bits)), bits.dtype)
+    floor = bits.dtype.type(np.iinfo(bits.dtype).min)
+    for group in range(len(bits)):
+        row = bits[group]
+        low = high = row[0]
+        most_negative = floor
+        for i in range(len(row)):
+            low, high = min(low, row[i]), max(high, row[i])
+            most_negative = max(most_negative, row[i] if row[i] < 0 else floor)
+        extremes[0, group] = most_negative if low < 0 else low
+        extremes[1, group] = high if high >= 0 else low
+    return extremes
 
 
 @numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})

@@ -113,10 +113,11 @@ class Series:
             for rows, slab in file.slabs():
                 if touched:
                     fingerprint.update(slab)
-                for component, mean in zip(slab, self.statistics.mean[:, rows], strict=True):
-                    component -= (mean * u_tau).astype(component.dtype)
-                    component *= 1 / u_tau
-                yield rows, [component.astype(np.float32, copy=False) for component in slab]
+                means = self.statistics.mean[:, rows] * u_tau
+                pieces = [c - mean.astype(c.dtype) for c, mean in zip(slab, means, strict=True)]
+                for piece in pieces:
+                    piece *= 1 / u_tau
+                yield rows, [piece.astype(np.float32, copy=False) for piece in pieces]
         if touched and str(fingerprint) != record.fingerprint:
             raise changed
 

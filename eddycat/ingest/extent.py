@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -30,28 +31,26 @@ def extent(
     the structure `owner`, counted from 0.
     """
     size, structures = len(axis), len(volume)
-    first, end = np.full(structures, size), np.zeros(structures, np.int64)
-    np.minimum.at(first, owner, start)
-    np.maximum.at(end, owner, stop)
+    first, end = _outermost(owner, start, stop, structures)
     offsets = axis.points - axis.points[0]
 
-    def mean(values: Floats, among: NDArray[np.bool_] | slice = slice(None)) -> Floats:
+    def mean(values: Floats, among: Indices | slice = slice(None)) -> Floats:
         running = np.concatenate([[0], np.cumsum(values * axis.widths)])
-        integrals = (running[stop[among]] - running[start[among]]) * section[among]
-        return np.bincount(owner[among], integrals, structures) / volume
+        pieces = owner[among], start[among], stop[among], section[among]
+        return _integrals(running, *pieces, structures) / volume
 
     centroid = mean(offsets)
     fills = np.zeros(structures, np.bool_)
     period = axis.period or 0.0
     if period and (at_seam := (first == 0) & (end == size)).any():
-        pieces = at_seam[owner]
+        pieces = np.flatnonzero(at_seam[owner])
         rank = (np.cumsum(at_seam) - 1)[owner[pieces]]
         first[at_seam], end[at_seam] = _occupied_arcs(rank, start[pieces], stop[pieces], size)
         fills = end - first == size
-        centroid += period * mean(np.ones(size), start < first[owner])
+        centroid += period * mean(np.ones(size), pieces[start[pieces] < first[owner[pieces]]])
         if fills.any():
             angles = 2 * np.pi * offsets / period
-            rings = fills[owner]
+            rings = pieces[fills[owner[pieces]]]
             turn = np.arctan2(mean(np.sin(angles), rings), mean(np.cos(angles), rings))
             centroid[fills] = turn[fills] * period / (2 * np.pi)
         # Rounding must not carry a centroid on the seam to the far end of the box.
@@ -67,9 +66,30 @@ def _occupied_arcs(
 
     A connected structure leaves at most one gap, so the arc starts where the gap ends.
     """
-    change = np.zeros((owner.max() + 1, size + 1), np.int64)
-    np.add.at(change, (owner, start), 1)
-    np.add.at(change, (owner, stop), -1)
-    empty = np.cumsum(change[:, :-1], axis=1) == 0
+    cells = (owner.max() + 1) * (size + 1)
+    opened, closed = (np.bincount(owner * (size + 1) + at, minlength=cells) for at in (start, stop))
+    empty = np.cumsum((opened - closed).reshape(-1, size + 1)[:, :-1], axis=1) == 0
     gap_start, gap_length = empty.argmax(axis=1), empty.sum(axis=1)
     return gap_start + gap_length, np.where(gap_length > 0, gap_start, size)
+
+
+@numba.njit(cache=True, nogil=True)
+def _outermost(
+    owner: Indices, start: Indices, stop: Indices, count: int
+) -> tuple[Indices, Indices]:
+    first, end = np.full(count, np.iinfo(np.int64).max), np.zeros(count, np.int64)
+    for piece, structure in enumerate(owner):
+        first[structure] = min(first[structure], start[piece])
+        end[structure] = max(end[structure], stop[piece])
+    return first, end
+
+
+@numba.njit(cache=True, nogil=True)
+def _integrals(
+    running: Floats, owner: Indices, start: Indices, stop: Indices, section: Floats, count: int
+) -> Floats:
+    """Over each structure, of a function of the axis whose `running` integral is given."""
+    totals = np.zeros(count)
+    for piece, structure in enumerate(owner):
+        totals[structure] += (running[stop[piece]] - running[start[piece]]) * section[piece]
+    return totals

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -37,9 +38,16 @@ def q_events(statistics: Statistics, grid: Grid) -> Family:
     """|uv| > H u′v′, in four classes by the signs of u and v."""
 
     def criterion(_snapshot: int, _rows: slice, velocity: list[Field]) -> tuple[Field, Classes]:
-        u, v = velocity[:2]
-        uv = u * v
-        u_positive, v_positive = (u > 0).view(np.uint8), (v > 0).view(np.uint8)
-        return np.abs(uv, out=uv), 1 + u_positive + 2 * v_positive
+        uv, classes = _quadrants(velocity[0].ravel(), velocity[1].ravel())
+        return uv.reshape(velocity[0].shape), classes.reshape(velocity[0].shape)
 
     return Family("q", criterion, statistics.uv_scale, grid)
+
+
+@numba.njit(cache=True, nogil=True)
+def _quadrants(u: Field, v: Field) -> tuple[Field, Classes]:
+    uv, classes = np.empty_like(u), np.empty(len(u), np.uint8)
+    for i in range(len(u)):
+        uv[i] = abs(u[i] * v[i])
+        classes[i] = 1 + (u[i] > 0) + 2 * (v[i] > 0)
+    return uv, classes

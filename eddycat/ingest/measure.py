@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -30,20 +31,17 @@ def measure(
     stretches: Stretches, labels: Labels, grid: Grid, *, small_below: float | None = None
 ) -> dict[str, Any]:
     """An array for each column, or None for one that this grid does not have."""
-    _, nz, nx = grid.shape
+    nz = len(grid.z)
     owner = labels.structure_id.astype(np.int64) - 1
     structures = int(labels.structure_id.max(initial=0))
-    line, i = np.divmod(labels.start, nx)
-    j, k = np.divmod(line, nz)
+    j, k, i = labels.indices(grid.shape)
     dy, dz = grid.y.widths[j], grid.z.widths[k]
     stop = i + labels.length.astype(np.int64)
     dx = grid.x.faces[stop] - grid.x.faces[i]
     section = dy * dz
 
-    def total(values: NDArray[Any]) -> Floats:
-        return np.bincount(owner, values, structures).astype(np.float64)
-
-    volume = total(section * dx)
+    totals = _totals(owner, structures, labels.length, dx, section, grid.mirror[j], stretches.sums)
+    points, volume, u, v, uv, mirrored_uv, energy, uv_size = totals.T
     x = extent(grid.x, owner, i, stop, section, volume)
     y = extent(grid.y, owner, j, j + 1, dz * dx, volume)
     z = extent(grid.z, owner, k, k + 1, dy * dx, volume)
@@ -51,8 +49,7 @@ def measure(
     upper = grid.nearer_upper_wall(y.centroid)
     away = np.where(upper, -1, 1)
     ends = grid.wall_distance(grid.y.points[np.stack([y.first, y.last])], upper)
-    u, v, uv, energy, uv_size = stretches.sums.T
-    forward, outward = total(section * u) > 0, away * total(section * v) > 0
+    forward, outward = u > 0, away * v > 0
     quadrant = np.where(outward, np.where(forward, 1, 2), np.where(forward, 4, 3))
 
     line_uv, line_uv_size = stretches.line_sums.T
@@ -67,7 +64,7 @@ def measure(
         "quadrant": quadrant.astype(np.int8),
         "type": _TYPES[quadrant - 1],
         "wall": np.array(["lower", "upper"], object)[upper.astype(int)] if grid.has_wall else None,
-        "points": total(labels.length).astype(np.int64),
+        "points": points.astype(np.int64),
         "volume_plus": volume,
         "y_min_plus": ends.min(axis=0),
         "y_max_plus": ends.max(axis=0),
@@ -81,16 +78,38 @@ def measure(
         "x_plus": x.centroid,
         "y_plus": grid.wall_distance(y.centroid, upper),
         "z_plus": z.centroid,
-        "uv_plus": away * total(section * uv),
-        "uv_fraction": total(grid.mirror[j] * section * uv) / (all_uv or np.nan),
-        "uv_point_fraction": total(uv_size) / (line_uv_size.sum() or np.nan),
-        "energy_plus": total(section * energy),
+        "uv_plus": away * uv,
+        "uv_fraction": mirrored_uv / (all_uv or np.nan),
+        "uv_point_fraction": uv_size / (line_uv_size.sum() or np.nan),
+        "energy_plus": energy,
     }
     by, limit = smallness(grid, small_below)
     columns["small"] = columns[by] < limit
     if grid.is_plane:
         columns |= dict.fromkeys(["dz_plus", "z_min_plus", "z_plus"])
     return columns
+
+
+@numba.njit(cache=True, nogil=True)
+def _totals(
+    owner: NDArray[np.int64],
+    structures: int,
+    length: NDArray[np.int32],
+    dx: Floats,
+    section: Floats,
+    mirror: Floats,
+    sums: Floats,
+) -> Floats:
+    """For each structure: points, volume, the integrals of u, v, uv, mirrored uv and energy, and
+    the plain sum of |uv|."""
+    totals = np.zeros((structures, 8))
+    for i, structure in enumerate(owner):
+        u, v, uv = section[i] * sums[i, 0], section[i] * sums[i, 1], section[i] * sums[i, 2]
+        volume, energy = section[i] * dx[i], section[i] * sums[i, 3]
+        parts = (float(length[i]), volume, u, v, uv, mirror[i] * uv, energy, sums[i, 4])
+        for column, part in enumerate(parts):
+            totals[structure, column] += part
+    return totals
 
 
 def _truncated(grid: Grid, y: Extent, z: Extent, x: Extent) -> NDArray[np.bool_]:

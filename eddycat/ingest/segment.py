@@ -1,10 +1,8 @@
 """One family's structures, snapshot by snapshot, into the catalog."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
-
-import numpy as np
 
 from eddycat.catalog.catalog import Catalog
 from eddycat.catalog.jobs import run_job
@@ -14,7 +12,7 @@ from eddycat.catalog.schema import LABELS, SEGMENTATIONS, STRUCTURES
 from eddycat.catalog.store import Rows
 from eddycat.flow.grid import Field
 from eddycat.flow.series import Series
-from eddycat.ingest.families import Classes, Family
+from eddycat.ingest.families import Family
 from eddycat.ingest.label import label
 from eddycat.ingest.measure import measure
 from eddycat.ingest.threshold import find_stretches
@@ -33,13 +31,8 @@ def segment(
 ) -> tuple[Labels, dict[str, Any]]:
     """The labels and the measured columns of one snapshot, given as slabs of fluctuations."""
     grid = family.grid
-
-    def classified() -> Iterator[tuple[Classes, list[Field]]]:
-        for rows, velocity in slabs:
-            intensity, classes = family.intensity(snapshot, rows, velocity)
-            yield classes * (intensity > np.float32(hole)).view(classes.dtype), velocity
-
-    stretches = find_stretches(classified(), grid)
+    intensities = ((*family.intensity(snapshot, rows, slab), slab) for rows, slab in slabs)
+    stretches = find_stretches(intensities, hole, grid)
     labels = label(stretches, grid)
     return labels, measure(stretches, labels, grid, small_below=small_below)
 

@@ -23,14 +23,16 @@ class Stretches(NamedTuple):
     """(line, 2), over all points: the integral along x of uv, and the plain sum of |uv|."""
 
 
-def find_stretches(slabs: Iterable[tuple[Classes, list[Field]]], grid: Grid) -> Stretches:
-    """From consecutive slabs of classes (0 where not intense) and fluctuations."""
+def find_stretches(
+    slabs: Iterable[tuple[Field, Classes, list[Field]]], hole: float, grid: Grid
+) -> Stretches:
+    """From consecutive slabs of intensity, classes and fluctuations."""
     nx = len(grid.x)
     pieces, offset = [], 0
-    for classes, velocity in slabs:
+    for intensity, classes, velocity in slabs:
         lines = classes.reshape(-1, nx)
         components = tuple(component.reshape(-1, nx) for component in velocity)
-        start, length = _bounds(lines)
+        start, length = _bounds(intensity.reshape(-1, nx), np.float32(hole), lines)
         pieces.append(
             (
                 start + offset,
@@ -44,15 +46,33 @@ def find_stretches(slabs: Iterable[tuple[Classes, list[Field]]], grid: Grid) -> 
     return Stretches(*(np.concatenate(column) for column in zip(*pieces, strict=True)))
 
 
-def _bounds(lines: Classes) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-    flat = lines.ravel()
-    begins = np.empty(flat.size + 1, np.bool_)
-    np.not_equal(flat[1:], flat[:-1], out=begins[1:-1])
-    begins[:: lines.shape[1]] = True
-    edges = np.flatnonzero(begins)
-    intense = np.flatnonzero(flat[edges[:-1]] != 0)
-    start = edges[intense]
-    return start, (edges[intense + 1] - start).astype(np.int32)
+@numba.njit(cache=True, nogil=True)
+def _bounds(
+    intensity: Field, hole: np.float32, lines: Classes
+) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    """Where each stretch starts, and its length. Most points are passed over eight at a time."""
+    nx = lines.shape[1]
+    start, length = np.empty(lines.size, np.int64), np.empty(lines.size, np.int32)
+    classes, changes = np.empty(nx, np.uint8), np.zeros(nx + 8 - nx % 8, np.uint8)
+    words, edges = changes.view(np.uint64), np.empty(len(changes) + 1, np.int64)
+    found = 0
+    for line in range(len(lines)):
+        values, signs = intensity[line], lines[line]
+        for i in range(nx):
+            classes[i] = signs[i] * (values[i] > hole)
+        for i in range(nx - 1):
+            changes[i + 1] = classes[i + 1] != classes[i]
+        changes[0], changes[nx] = classes[0] != 0, classes[nx - 1] != 0
+        count = 0
+        for word in range(len(words)):
+            if words[word]:
+                for i in range(8 * word, 8 * word + 8):
+                    edges[count] = i
+                    count += changes[i]
+        for edge in range(count - 1):
+            start[found], length[found] = line * nx + edges[edge], edges[edge + 1] - edges[edge]
+            found += classes[edges[edge]] != 0
+    return start[:found].copy(), length[:found].copy()
 
 
 @numba.njit(cache=True, nogil=True)

@@ -52,9 +52,9 @@ def test_blocks_are_consecutive_and_no_pair_straddles_two(ingested):
 
 
 def test_the_residual_net_learns_what_advection_misses(trained):
-    errors = trained.sql("FROM prediction_errors WHERE component = 'u'")
+    errors = trained.sql("FROM prediction_errors WHERE component = 'w'")
     l2 = dict(errors.select("model", "relative_l2").iter_rows())
-    assert l2["residual"] < 0.9 * l2["advection"] < 0.9 * l2["persistence"]
+    assert l2["residual"] < 0.5 * l2["advection"]
 
 
 def test_stored_errors_follow_their_definition(trained):

@@ -55,13 +55,14 @@ def test_a_sweep_can_be_stored_beside_a_given_threshold(catalog, files):
 
 def test_auto_widens_the_sweep_when_the_peak_lies_at_an_end(ingested):
     series = ingested.series
-    # A scale 40 times too small moves every count up by the whole length of the first sweep.
-    faint = q_events(series.statistics.scaled(40**-0.5), series.grid)
+    # A smaller scale moves every count up the sweep, here by eight of its values.
+    factor = 40 ** (8 / 19)
+    faint = q_events(series.statistics.scaled(factor**-0.5), series.grid)
     usual, widened = (
         choose_hole("auto", series, family, range(24), small_below=None, sweep=True)[0]
         for family in (q_events(series.statistics, series.grid), faint)
     )
-    assert widened == pytest.approx(40 * usual)
+    assert 4 < widened == pytest.approx(factor * usual)
 
 
 def test_auto_with_no_peak_asks_for_a_threshold(files, tmp_path):
