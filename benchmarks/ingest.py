@@ -32,6 +32,7 @@ from harness import machine, show, timed
 NY, NZ, NX = 201, 96, 192
 FEW, MANY = 24, 96
 ROUNDS = 3
+U_TAU = 0.06
 
 
 def refine(catalog, folder):
@@ -47,8 +48,8 @@ def refine(catalog, folder):
         velocity = catalog.fluctuations(i) + series.statistics.mean.astype(np.float32)
         velocity = resample(resample(velocity, NZ, axis=2), NX, axis=3)
         velocity = (along_y @ velocity.reshape(3, -1, NZ * NX)).reshape(3, NY, NZ, NX)
-        scales = {"re_tau": series.scales.re_tau, "u_tau": 1, "box": series.scales.box}
-        write_snapshot(file, velocity, y, **scales)
+        scales = {"re_tau": series.scales.re_tau, "u_tau": U_TAU, "box": series.scales.box}
+        write_snapshot(file, U_TAU * velocity, y, **scales)
     return files
 
 

@@ -34,7 +34,7 @@ def noise(shape, seed, smoothing=1.2):
 
 
 def velocities(count, shape=SHAPE, seed=0):
-    """A channel whose eddies drift downstream as v feeds u and w swings, in the units of `SCALES`."""
+    """A channel whose eddies drift downstream as v feeds u and w swings, in `SCALES`."""
     y = stretched(shape[0])[:, None, None]
     eddies = noise(shape, seed)
     for step in range(count):

@@ -116,9 +116,9 @@ STRUCTURES = Table(
 
 LABELS = Table(
     "labels",
-    "Which points each structure holds, as stretches of consecutive points along x.",
+    "Which points each structure holds, as stretches of consecutive points along x. "
+    "Its run is the name of its folder.",
     (
-        _RUN,
         _SNAPSHOT,
         Column("start", "BIGINT", "Index of the first point in the flattened (y, z, x) array"),
         Column("length", "INTEGER", "Points in the stretch"),

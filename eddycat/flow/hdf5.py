@@ -1,5 +1,6 @@
 """One snapshot of a channel in an HDF5 file, read in slabs of y and never opened for writing."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import permutations
@@ -15,12 +16,10 @@ from eddycat.flow.grid import Floats
 from eddycat.flow.scales import Scales
 
 Slab = list[NDArray[np.floating[Any]]]
-"""Some consecutive rows of y: one (y, z, x) array for each component, not to be written to."""
+"""Some consecutive rows of y: one (y, z, x) array for each component."""
 
 # Slabs of about this many points stay in the processor's cache while they are worked on.
 _SLAB_POINTS = 200_000
-# What is mapped counts toward the memory of the process, so larger datasets are copied by the slab.
-_MAPPED_BYTES = 32e6
 
 
 class SnapshotFile:
@@ -66,40 +65,38 @@ class SnapshotFile:
         return abs(float(points[-1]) - float(points[0])) * len(points) / (len(points) - 1)
 
     def slabs(self) -> Iterator[tuple[slice, Slab]]:
-        """The whole field, a few rows of y at a time, each with the rows that it covers."""
+        """The whole field, a few rows of y at a time, each with the rows that it covers.
+
+        A slab's memory is used again for the next.
+        """
         ny, nz, nx = self.shape
         y_axis = self._order[0]
         # Where y is not the slowest axis on disk, a slab would cost as much as the whole.
         height = max(1, _SLAB_POINTS // (nz * nx)) if y_axis == 0 else ny
         if chunks := self._velocity[0].chunks:
             height = -(-height // chunks[y_axis]) * chunks[y_axis]
-        stored = [slice(start, min(start + height, ny)) for start in range(0, ny, height)]
-        sources = [self._mapped(data) for data in self._velocity]
-        for rows in reversed(stored) if self._descending else stored:
-            arrays = [data[(slice(None),) * y_axis + (rows,)] for data in sources]
+        stored = self._velocity[0].shape
+        dtype = (
+            np.float64 if any(data.dtype.itemsize > 4 for data in self._velocity) else np.float32
+        )
+        buffers = np.empty((len(self._velocity), min(height, ny) * math.prod(stored) // ny), dtype)
+        on_disk, as_type = self._velocity[0].id.get_space(), h5py.h5t.py_create(buffers.dtype)
+        starts = range(0, ny, height)
+        for start in reversed(starts) if self._descending else starts:
+            stop = min(start + height, ny)
+            corner = tuple(start if axis == y_axis else 0 for axis in range(len(stored)))
+            shape = (*stored[:y_axis], stop - start, *stored[y_axis + 1 :])
+            arrays = [buffer[: math.prod(shape)].reshape(shape) for buffer in buffers]
+            # Slicing a dataset would allocate and zero new memory, which takes half as long again.
+            on_disk.select_hyperslab(corner, shape)
+            in_memory = h5py.h5s.create_simple(shape)
+            for data, array in zip(self._velocity, arrays, strict=True):
+                data.id.read(in_memory, on_disk, array, as_type)
             if self._packed:
                 arrays = list(np.moveaxis(arrays[0], 3, 0))
-            slab = [self._arrange(array) for array in arrays]
-            yield slice(ny - rows.stop, ny - rows.start) if self._descending else rows, slab
-
-    def _mapped(self, data: h5py.Dataset) -> Any:
-        """A plain dataset straight from the page cache, which spares a copy; any other as it is."""
-        offset = data.id.get_offset()
-        mappable = (
-            offset is not None
-            and offset % data.dtype.itemsize == 0
-            and data.nbytes <= _MAPPED_BYTES
-            and data.id.get_storage_size() == data.nbytes
-            and data.id.get_type().equal(h5py.h5t.py_create(data.dtype))  # IEEE, as NumPy's
-            and data.id.fileno == self._file.id.fileno  # not behind a link to another file
-        )
-        if not mappable:
-            return data
-        return np.asarray(np.memmap(self.path, data.dtype, "r", offset, data.shape))
-
-    def _arrange(self, array: NDArray[Any]) -> NDArray[np.floating[Any]]:
-        array = array.transpose(self._order)[:: -1 if self._descending else 1]
-        return np.ascontiguousarray(array, np.float64 if array.itemsize > 4 else np.float32)
+            step = -1 if self._descending else 1
+            slab = [np.ascontiguousarray(array.transpose(self._order)[::step]) for array in arrays]
+            yield slice(ny - stop, ny - start) if self._descending else slice(start, stop), slab
 
     @property
     def _packed(self) -> bool:

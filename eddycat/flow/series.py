@@ -93,7 +93,7 @@ class Series:
         return least, (self.overall.greatest - mean).max(axis=(1, 2, 3))
 
     def slabs(self, snapshot: int) -> Iterator[tuple[slice, list[Field]]]:
-        """A snapshot's fluctuations in wall units, a few rows of y at a time."""
+        """A snapshot's fluctuations in wall units, in slabs of y that share their memory."""
         record = self.require(snapshot)
         if not record.path.exists():
             raise EddycatError(
@@ -113,11 +113,10 @@ class Series:
             for rows, slab in file.slabs():
                 if touched:
                     fingerprint.update(slab)
-                means = self.statistics.mean[:, rows] * u_tau
-                pieces = [c - mean.astype(c.dtype) for c, mean in zip(slab, means, strict=True)]
-                for piece in pieces:
-                    piece *= 1 / u_tau
-                yield rows, [piece.astype(np.float32, copy=False) for piece in pieces]
+                for component, mean in zip(slab, self.statistics.mean[:, rows], strict=True):
+                    component -= (mean * u_tau).astype(component.dtype)
+                    component *= 1 / u_tau
+                yield rows, [component.astype(np.float32, copy=False) for component in slab]
         if touched and str(fingerprint) != record.fingerprint:
             raise changed
 

@@ -52,7 +52,7 @@ def _bounds(
 ) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
     """Where each stretch starts, and its length. Most points are passed over eight at a time."""
     nx = lines.shape[1]
-    start, length = np.empty(lines.size, np.int64), np.empty(lines.size, np.int32)
+    start, length = np.empty(lines.size, np.int32), np.empty(lines.size, np.int32)
     classes, changes = np.empty(nx, np.uint8), np.zeros(nx + 8 - nx % 8, np.uint8)
     words, edges = changes.view(np.uint64), np.empty(len(changes) + 1, np.int64)
     found = 0
@@ -72,7 +72,7 @@ def _bounds(
         for edge in range(count - 1):
             start[found], length[found] = line * nx + edges[edge], edges[edge + 1] - edges[edge]
             found += classes[edges[edge]] != 0
-    return start[:found].copy(), length[:found].copy()
+    return start[:found].astype(np.int64), length[:found].copy()
 
 
 @numba.njit(cache=True, nogil=True)

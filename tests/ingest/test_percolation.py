@@ -55,8 +55,8 @@ def test_a_sweep_can_be_stored_beside_a_given_threshold(catalog, files):
 
 def test_auto_widens_the_sweep_when_the_peak_lies_at_an_end(ingested):
     series = ingested.series
-    # A smaller scale moves every count up the sweep, here by eight of its values.
-    factor = 40 ** (8 / 19)
+    # A smaller scale moves every count up the sweep, here by twelve of its values.
+    factor = 40 ** (12 / 19)
     faint = q_events(series.statistics.scaled(factor**-0.5), series.grid)
     usual, widened = (
         choose_hole("auto", series, family, range(24), small_below=None, sweep=True)[0]
