@@ -28,10 +28,11 @@ def label(stretches: Stretches, grid: Grid) -> Labels:
 @numba.njit(cache=True, nogil=True, inline="always")
 def find_root(parent: NDArray[np.int32], node: int) -> int:
     """The representative of a node's set in a union-find forest, halving the path on the way."""
-    while parent[node] != node:
-        parent[node] = parent[parent[node]]
-        node = parent[node]
-    return node
+    at = np.uint32(node)
+    while parent[at] != at:
+        parent[at] = parent[np.uint32(parent[at])]
+        at = np.uint32(parent[at])
+    return int(at)
 
 
 @numba.njit(cache=True, nogil=True, inline="always")

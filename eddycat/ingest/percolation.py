@@ -33,20 +33,25 @@ def percolate(
     largest, and the volume of all. The result is (3, hole)."""
     grid = family.grid
     ny, nz, nx = grid.shape
+    in_fours = np.pad(holes.astype(np.float32), (0, -len(holes) % 4), constant_values=np.inf)
     levels, classes = np.empty((2, ny * nz, nx), np.uint8)
     for rows, velocity in slabs:
         lines = slice(rows.start * nz, rows.stop * nz)
         intensity, signs = family.intensity(snapshot, rows, velocity)
         classes[lines] = signs.reshape(-1, nx)
-        _count_exceeded(intensity.reshape(-1, nx), holes.astype(np.float32), levels[lines])
+        _count_exceeded(intensity.reshape(-1, nx), in_fours, levels[lines])
 
-    hills, peaks = _hills(levels, classes)
+    # NumPy asks for huge pages and numba does not, so the large arrays are made here.
+    hills = np.empty(levels.shape, np.int32)
+    peaks = _hills(levels, classes, hills)
     line = np.arange(ny * nz).reshape(ny, nz)
     neighbours = [(line[1:], line[:-1]), (line[:, 1:], line[:, :-1])]
     if grid.z.period:
         neighbours.append((line[:, 0], line[:, -1]))
     a, b = (np.concatenate([pair[side].ravel() for pair in neighbours]) for side in (0, 1))
-    contacts = _contacts(hills, len(peaks), levels, classes, a, b, grid.x.period is not None)
+    # Two lines have no more contacts than hills, and a line has four neighbours and itself.
+    room = np.empty((5 * len(peaks) + 1, 3), np.int32)
+    contacts = _contacts(hills, levels, classes, a, b, grid.x.period is not None, room)
     basins, contacts = _basins(contacts, peaks)
     contacts = contacts[np.argsort(contacts[:, 2].astype(np.uint8), kind="stable")[::-1]]
 
@@ -65,75 +70,91 @@ def _count_exceeded(intensity: Field, holes: Field, levels: Levels) -> None:
     for line in range(len(intensity)):
         values = intensity[line]
         counts[:] = 0
-        for hole in holes:
+        for first in range(0, len(holes), 4):
+            a, b, c, d = holes[first], holes[first + 1], holes[first + 2], holes[first + 3]
             for i in range(len(counts)):
-                counts[i] += values[i] > hole
+                counts[i] += (values[i] > a) + (values[i] > b) + (values[i] > c) + (values[i] > d)
         for i in range(len(counts)):
             levels[line, i] = counts[i]
 
 
-# The loops over points below have no branches that depend on the data: turbulence would defeat
-# the processor's guesses, at several times the cost.
+# The loops over points below have no branches that depend on the data, since turbulence would
+# defeat the processor's guesses, and use unsigned indices, which numba need not wrap around.
 
 
 @numba.njit(cache=True, nogil=True)
-def _hills(levels: Levels, classes: Classes) -> tuple[Ids, Levels]:
-    """The hill that each point belongs to, and the highest level of each hill."""
-    hills, peaks = np.empty(levels.shape, np.int32), np.empty(levels.size, np.uint8)
+def _hills(levels: Levels, classes: Classes, hills: Ids) -> Levels:
+    """Fill in the hill that each point belongs to, and return the highest level of each."""
+    nx = levels.shape[1]
+    peaks = np.empty(levels.size + 2, np.uint8)
+    alike, rises, falls = np.zeros(nx, np.uint8), np.zeros(nx, np.uint8), np.zeros(nx, np.uint8)
     hill = -1
     for line in range(len(levels)):
-        last_level = last_class = peak = 0
-        for i in range(levels.shape[1]):
-            level, sign = levels[line, i], classes[line, i]
-            begins = (sign != last_class) | ((level > last_level) & (last_level < peak))
-            hill += begins
-            peak = max(peak * (1 - begins), level)
-            hills[line, i], peaks[hill] = hill, peak
-            last_level, last_class = level, sign
-    return hills, peaks[: hill + 1]
+        level, sign, owner = levels[line], classes[line], hills[line]
+        for i in range(nx - 1):
+            alike[i + 1] = (level[i + 1] == 0) | ((sign[i + 1] == sign[i]) & (level[i] > 0))
+            rises[i + 1], falls[i + 1] = level[i + 1] > level[i], level[i + 1] < level[i]
+        past_peak = 0
+        for i in range(nx):
+            goes_on = alike[i] & ~(rises[i] & past_peak)
+            hill += 1 - goes_on
+            past_peak = goes_on & (past_peak | falls[i])
+            owner[i] = hill
+            peaks[np.uint64(hill + past_peak)] = level[
+                i
+            ]  # past the peak, into the next one's place
+    return peaks[: hill + 1]
 
 
 @numba.njit(cache=True, nogil=True)
 def _contacts(
     hills: Ids,
-    count: int,
     levels: Levels,
     classes: Classes,
     lines_a: NDArray[np.int64],
     lines_b: NDArray[np.int64],
     wrap_x: bool,
+    contacts: Ids,
 ) -> Ids:
     """Rows of two hills and the highest level at which they touch."""
-    # Two lines have no more contacts than hills, and a line has four neighbours and itself.
-    contacts = np.empty((5 * count + 1, 3), np.int32)
     nx, found = hills.shape[1], 0
-    touch = np.empty(nx, np.uint8)
+    touch, ends = np.zeros(nx + -nx % 8, np.uint8), np.ones(nx, np.uint8)
+    eights = touch.view(np.uint64)
+    marks = np.empty(nx + 1, np.int64)
     for pair in range(len(lines_a)):
         a, b = lines_a[pair], lines_b[pair]
+        hills_a, hills_b = hills[a], hills[b]
+        levels_a, levels_b, classes_a, classes_b = levels[a], levels[b], classes[a], classes[b]
         for i in range(nx):
-            touch[i] = min(levels[a, i], levels[b, i]) * (classes[a, i] == classes[b, i])
-        last, highest = -1, 0
+            touch[i] = min(levels_a[i], levels_b[i]) * (classes_a[i] == classes_b[i])
+        for i in range(nx - 1):
+            ends[i] = (hills_a[i] != hills_a[i + 1]) | (hills_b[i] != hills_b[i + 1])
+        # Tagged with the number of its segment, a plain running maximum starts afresh in each.
+        segment = highest = 0
         for i in range(nx):
-            both = hills[a, i] + hills[b, i]  # rises whenever either hill changes
-            found += (both != last) & (highest > 0)
-            highest = max(highest * (both == last), touch[i])
-            contacts[found, 0], contacts[found, 1], contacts[found, 2] = (
-                hills[a, i],
-                hills[b, i],
-                highest,
+            highest = max(highest, (segment << 8) | touch[i])
+            marks[np.uint64(segment)] = (i << 8) | (highest & 255)
+            segment += ends[i]
+        for mark in marks[:segment]:
+            row, i = np.uint64(found), np.uint64(mark >> 8)
+            contacts[row, 0], contacts[row, 1], contacts[row, 2] = (
+                hills_a[i],
+                hills_b[i],
+                mark & 255,
             )
-            last = both
-        found += highest > 0
+            found += mark & 255 > 0
     for line in range(len(hills)):
-        for i in range(0 if wrap_x else 1, nx):
-            level = min(levels[line, i - 1], levels[line, i])
-            valley = (hills[line, i - 1] != hills[line, i]) & (
-                classes[line, i - 1] == classes[line, i]
-            )
-            if valley & (level > 0):
-                contacts[found, 0], contacts[found, 1] = hills[line, i - 1], hills[line, i]
-                contacts[found, 2] = level
-                found += 1
+        hill, level, sign = hills[line], levels[line], classes[line]
+        for i in range(nx - 1):
+            valley = (hill[i] != hill[i + 1]) & (sign[i] == sign[i + 1])
+            touch[i] = min(level[i], level[i + 1]) * valley
+        touch[nx - 1] = min(level[-1], level[0]) * (wrap_x and sign[-1] == sign[0])
+        for word, any_valley in enumerate(eights):
+            for i in range(8 * word, min(8 * word + 8, nx) if any_valley else 0):
+                if touch[i]:
+                    contacts[found, 0], contacts[found, 1] = hill[i], hill[(i + 1) % nx]
+                    contacts[found, 2] = touch[i]
+                    found += 1
     return contacts[:found]
 
 
@@ -174,8 +195,9 @@ def _growth(
     """(basin, level): the volume that each basin gains on the way down to each level."""
     gained = np.zeros((basins.max() + 1, top + 1))
     for line in range(len(hills)):
+        hill, level, section = hills[line], levels[line], sections[line]
         for i in range(len(widths)):
-            gained[basins[hills[line, i]], levels[line, i]] += sections[line] * widths[i]
+            gained[np.uint32(basins[np.uint32(hill[i])]), level[i]] += section * widths[i]
     return gained
 
 
