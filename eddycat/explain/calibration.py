@@ -11,11 +11,10 @@ from eddycat.explain.game import Game
 from eddycat.explain.sampling import LEAST_SAMPLES, TOLERANCE, bias_unit, misfit
 from eddycat.explain.walks import can_halve, start_walk
 from eddycat.flow.grid import Floats
-from eddycat.flow.series import spread
 
 # Rounding may use up this share of the tolerance. It is then counted in the bias.
 HARMLESS_SHARE = 0.25
-_PROBED_PLAYERS = 12
+_PROBED_PLAYERS = 14
 # A speck's true marginal is lost in the network's own rounding, and would pass for bias.
 _LEAST_ENERGY_SHARE = 1e-3
 
@@ -45,12 +44,14 @@ def calibrate(game: Game, *, tolerance: float = TOLERANCE, seed: int = 0) -> Cal
         if harm <= HARMLESS_SHARE * tolerance:
             samples, half = rounded, True
 
-    energies = game.energies()
-    ranked = np.argsort(-energies)[: np.sum(energies > _LEAST_ENERGY_SHARE * energies.max())]
-    units = bias_unit(samples, energies)
+    energies = game.energies
+    candidates = np.sum(energies > _LEAST_ENERGY_SHARE * energies.max())
+    # Ranks 1, 2, 3, 4, 6, 9 and so on: the few large structures weigh most in every result.
+    ranks = np.unique(np.geomspace(1, max(candidates, 1), _PROBED_PLAYERS).round().astype(int))
+    units = bias_unit(samples, game)
     misses = [
         (samples[:, i].mean() - np.mean([_true_marginal(game, t, i) for t in times])) / units[i]
-        for i in spread(ranked.tolist(), _PROBED_PLAYERS)
+        for i in np.argsort(-energies)[ranks[:candidates] - 1]
     ]
     bias = float(np.sqrt(np.mean(np.square(misses)))) if misses else 0.0
     return Calibration(bias, half, time.perf_counter() - began)

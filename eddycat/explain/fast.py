@@ -20,7 +20,7 @@ from eddycat.explain.sampling import LEAST_SAMPLES, Estimate
 from eddycat.explain.walks import Walk, start_walk
 from eddycat.flow.grid import Floats
 
-STEPS = 3
+STEPS = 4
 
 
 def closed_form(game: Game) -> Estimate:

@@ -89,6 +89,7 @@ class Game:
     def relabelled(self, labels: NDArray[np.integer[Any]]) -> Self:
         """The same fields and model with other players: a (y, z, x) array, 0 for the background."""
         game = copy.copy(self)
+        vars(game).pop("energies", None)
         game._set_labels(labels)
         return game
 
@@ -98,6 +99,7 @@ class Game:
         none, everyone = self(np.arange(2)[:, None].repeat(self.players, axis=1))
         return float(none), float(everyone)
 
+    @cached_property
     def energies(self) -> Floats:
         """Each structure's own square in the measure of the loss: what a perfect model owes it."""
         density = (self.field.square() * self.weights).sum(0)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from eddycat.explain.game import Game
 from eddycat.flow.grid import Floats
@@ -12,7 +12,7 @@ from eddycat.flow.grid import Floats
 TOLERANCE = 0.02
 # Fewer samples than this say too little about their own spread.
 LEAST_SAMPLES = 4
-_SLIVER = 0.003
+_SLIVER = 0.001
 
 
 @dataclass(frozen=True)
@@ -45,14 +45,18 @@ def misfit(errors: Floats, values: Floats, game: Game) -> float:
     return max(relative_norm(errors[1:], values[1:]), per_volume / 2)
 
 
-def bias_unit(samples: Floats, energies: Floats) -> Floats:
-    """What each player's bias is measured in: how much its samples differ from order to order.
+def bias_unit(samples: Floats, game: Game) -> Floats:
+    """What each player's bias is measured in: how much its samples differ from order to order,
+    since both come from the model's nonlinearity.
 
-    Both come from interactions among three or more players. A sliver of the value or energy is
-    added for the model whose gradients mislead, and so agree with each other.
+    A large structure averages its spread away but not its bias, so the spread that is typical for
+    its size is added. So is a sliver, for the model whose gradients mislead and yet agree.
     """
-    size = np.maximum(np.abs(samples.mean(axis=0)), energies)
-    return samples.std(axis=0, ddof=1) + _SLIVER * size
+    spread = samples.std(axis=0, ddof=1)
+    size = np.maximum(np.abs(samples.mean(axis=0)), game.energies)
+    sized = game.large & (size > 0)
+    typical = np.median(spread[sized] / size[sized]) if sized.any() else 0.0
+    return spread + (typical + _SLIVER) * size
 
 
 def average(
@@ -67,7 +71,6 @@ def average(
 
     Sampling stops once the `misfit` is within `tolerance`, or after `budget` samples.
     """
-    energies = game.energies() if bias else np.zeros(game.players)
     drawn = np.empty((0, game.players))
     while True:
         batch, passes = next(samples)
@@ -75,10 +78,10 @@ def average(
         if len(drawn) < LEAST_SAMPLES:
             continue
         values = drawn.mean(axis=0)
-        # Widened by Student's t, so that two errors cover 95% however few the samples.
-        widening = stdtrit(len(drawn) - 1, 0.975) / 2
+        # Widened by Student's t, so that a 90% interval holds however few the samples.
+        widening = stdtrit(len(drawn) - 1, 0.95) / ndtri(0.95)
         spread = widening * drawn.std(axis=0, ddof=1) / np.sqrt(len(drawn))
-        offsets = bias * bias_unit(drawn, energies)
+        offsets = bias * bias_unit(drawn, game)
         offsets[0] = offsets[1:].sum()  # the background gets what the structures leave
         errors = np.hypot(spread, offsets)
         worst = misfit(errors, values, game)

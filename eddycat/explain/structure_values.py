@@ -32,7 +32,7 @@ def store_values(
     def measure() -> Calibration:
         with progress.bar("Calibrating", 1) as update:
             # A snapshot with hardly a structure would show no bias, whatever the model.
-            game = max(islice(map(games, todo), 3), key=lambda game: game.energies().sum())
+            game = max(islice(map(games, todo), 3), key=lambda game: game.energies.sum())
             calibration = calibrate(game, tolerance=explainer.tolerance, seed=explainer.seed)
             update(1, "16-bit arithmetic is harmless" if calibration.half_precision else "")
         return calibration
