@@ -17,7 +17,7 @@ from eddycat.flow.channel.simulation import simulate
 from eddycat.flow.sources import PathLike
 from eddycat.ingest.job import ingest
 
-# Cremades et al. (2024): each class's share of all importance, and of importance per volume.
+# Cremades et al.: each class's share of all importance, and of importance per volume.
 _PAPER = {"ejections": (0.75, 0.42), "sweeps": (0.22, 0.44), "others": (0.03, 0.14)}
 
 
@@ -71,7 +71,7 @@ def _show(catalog: Catalog, name: str) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
     console.print("", table)
     console.print(
-        "The paper (Cremades et al., 2024) has a box 2.7 times as large and 6,000 snapshots,\n"
+        "The paper (Cremades et al.) has a box 2.7 times as large and 6,000 snapshots,\n"
         "so expect the same ranking rather than the same figures.\n\n"
         "Try next:\n"
         f"  eddycat info {name}\n"

@@ -7,6 +7,7 @@ named after the fingerprints of the snapshots that it covers.
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
+from itertools import count
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -25,7 +26,7 @@ from eddycat.flow.series import Series, Snapshot, Stamp
 from eddycat.flow.statistics import Statistics
 
 
-def series_run(series: Series, step: float) -> Run:
+def series_run(store: Store, series: Series, step: float) -> Run:
     """The run of a new series. `step` is one time step on the clock that its files go by."""
     settings = {
         "scales": asdict(series.scales),
@@ -35,7 +36,9 @@ def series_run(series: Series, step: float) -> Run:
         "volume": series.grid.volume,
         "grid": series.grid.to_json(),
     }
-    return Run("series", "flow", None, settings)
+    # An earlier run that began alike may have grown since, and cannot shed its snapshots.
+    runs = (Run("series", "flow", None, settings | {"edition": edition}) for edition in count(1))
+    return next(run for run in runs if len(load_snapshots(store, run)) <= len(series))
 
 
 def save_series(store: Store, run: Run, series: Series) -> None:
@@ -73,6 +76,8 @@ def load_series(store: Store, run: Run) -> Series:
 
 
 def load_snapshots(store: Store, run: Run) -> list[Snapshot]:
+    if not store.parts(SNAPSHOTS, run.id):
+        return []
     rows = fetch(
         store.root,
         f"""SELECT DISTINCT ON (snapshot) * FROM stored_snapshots

@@ -48,7 +48,8 @@ def find_shap_structures(
         explained = _explain_run(explainer, done)
         wanted = keep_fields and _without_fields(folder, snapshots)
         if not wanted and not missing(catalog.store, explained, _TABLES, snapshots):
-            update_overlap(catalog)
+            with catalog.runs.running(explained):
+                update_overlap(catalog)
             return explained, 0
 
     with catalog.runs.running(source):

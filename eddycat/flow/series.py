@@ -141,8 +141,11 @@ class Series:
     def successor(self, snapshot: int, lag: int = 1) -> int | None:
         """The snapshot `lag` time steps later, if the series reaches it with no gap."""
         record = self.require(snapshot)
-        later = [self._by_time.get(_when(record, step)) for step in range(1, lag + 1)]
-        return None if None in later else later[-1]
+        later = None
+        for step in range(1, lag + 1):
+            if (later := self._by_time.get(_when(record, step))) is None:
+                break
+        return later
 
     def pairs(self, block: Sequence[int], lag: int = 1) -> list[tuple[int, int]]:
         """Each snapshot of `block` with its successor, where that is in the block too."""

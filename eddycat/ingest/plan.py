@@ -6,6 +6,7 @@ from pathlib import Path
 
 from eddycat import progress
 from eddycat.catalog.runs import Run
+from eddycat.catalog.store import Store
 from eddycat.catalog.stored_series import series_run
 from eddycat.errors import EddycatError
 from eddycat.flow.scales import Scales
@@ -38,7 +39,7 @@ def new_series(
         scales = replace(scales, dt_plus=step)
     snapshots = place_in_time(files, [], step=step or 1, dt_plus=scales.dt_plus)
     series = Series(layout.grid, scales, snapshots, statistics, statistics)
-    return series_run(series, step or 1), series
+    return series_run(Store(root), series, step or 1), series
 
 
 def extended_series(

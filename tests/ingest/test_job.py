@@ -152,6 +152,16 @@ def test_a_changed_file_is_noticed_but_a_touched_one_is_fine(tmp_path):
     assert eddycat.ingest(files, into=catalog, rebuild=True).fluctuations(1).shape == before.shape
 
 
+def test_a_rebuild_drops_files_that_are_gone(tmp_path):
+    files = write_series(tmp_path / "flow", 4)
+    catalog = eddycat.ingest(files[:3], into=tmp_path / "catalog", **SCALES)
+    eddycat.ingest(files, into=catalog, keep_statistics=True)
+    files[3].unlink()
+    for _ in range(2):
+        eddycat.ingest(files[:3], into=catalog, rebuild=True)
+        assert len(catalog.series) == structures(catalog)["snapshot"].n_unique() == 3
+
+
 def truncated(path, field):
     os.truncate(write(path, field), 5000)
 

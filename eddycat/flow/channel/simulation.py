@@ -27,6 +27,7 @@ _HOLD_MEAN = 2.0
 _LAMINAR_ENERGY = 0.01
 _BLOWN_UP_ENERGY = 100.0
 _BYTES_PER_POINT = 500
+_MOST_SNAPSHOTS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,8 @@ def simulate(
     Scales(re_tau=re_tau, box=box, dt_plus=dt_plus)
     require_positive(snapshots=snapshots, spin_up=spin_up)
     require_seed(seed)
+    if snapshots > _MOST_SNAPSHOTS:
+        raise EddycatError(f"--snapshots can be at most {_MOST_SNAPSHOTS:,}, not {snapshots:,}.")
     if len(grid) != 3 or min(grid) < 8:
         raise EddycatError(f"--grid takes NX NY NZ, each at least 8, not {grid}.")
     settings = _Settings(re_tau, grid, box, dt_plus, spin_up, seed)
