@@ -57,12 +57,21 @@ def running_means(samples, counts):
             yield seconds, np.mean(drawn, axis=0)
 
 
-def compare(game, calibration, orders, shares):
+def long_run(catalog, game, orders):
+    """Samples from true permutations. They take longest, so they are kept for another time."""
+    path = catalog.path / "scratch" / f"truth-{game.model.digest}-{game.snapshot}-{orders}.npy"
+    if not path.exists():
+        samples = permutation_samples(game, np.random.default_rng([game.snapshot, 98]))
+        path.parent.mkdir(exist_ok=True)
+        np.save(path, np.concatenate([sample for sample, _ in islice(samples, orders)]))
+    return np.load(path)
+
+
+def compare(game, calibration, samples, shares):
     """The curve of each estimator as (seconds, errors), and how `fast`'s stated errors fare."""
     rng = np.random.default_rng([game.snapshot, 99])
-    samples = np.concatenate([s for s, _ in islice(permutation_samples(game, rng), orders)])
     truth = samples.mean(axis=0)
-    truth_error = samples.std(axis=0, ddof=1) / np.sqrt(orders)
+    truth_error = samples.std(axis=0, ddof=1) / np.sqrt(len(samples))
 
     default = 2 * game.players + 2048
     budgets = [max(round(share * default), 2 * game.players + 20) for share in shares] + [default]
@@ -135,7 +144,8 @@ def main():
     calibration = calibrate(Game(options.catalog, games[0].model.test[0], model=options.model))
     curves, results, misses = defaultdict(list), defaultdict(list), []
     for game in games:
-        *found, missed = compare(game, calibration, options.orders, options.shares)
+        samples = long_run(options.catalog, game, options.orders)
+        *found, missed = compare(game, calibration, samples, options.shares)
         for collected, new in zip((curves, results), found, strict=True):
             for name, value in new.items():
                 collected[name].append(value)

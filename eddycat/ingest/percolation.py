@@ -100,9 +100,8 @@ def _hills(levels: Levels, classes: Classes, hills: Ids) -> Levels:
             hill += 1 - goes_on
             past_peak = goes_on & (past_peak | falls[i])
             owner[i] = hill
-            peaks[np.uint64(hill + past_peak)] = level[
-                i
-            ]  # past the peak, into the next one's place
+            # Past the peak, levels land in the next hill's place, which it then overwrites.
+            peaks[np.uint64(hill + past_peak)] = level[i]
     return peaks[: hill + 1]
 
 
@@ -136,12 +135,9 @@ def _contacts(
             marks[np.uint64(segment)] = (i << 8) | (highest & 255)
             segment += ends[i]
         for mark in marks[:segment]:
-            row, i = np.uint64(found), np.uint64(mark >> 8)
-            contacts[row, 0], contacts[row, 1], contacts[row, 2] = (
-                hills_a[i],
-                hills_b[i],
-                mark & 255,
-            )
+            row, at = np.uint64(found), np.uint64(mark >> 8)
+            contacts[row, 0], contacts[row, 1] = hills_a[at], hills_b[at]
+            contacts[row, 2] = mark & 255
             found += mark & 255 > 0
     for line in range(len(hills)):
         hill, level, sign = hills[line], levels[line], classes[line]
