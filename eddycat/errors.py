@@ -26,7 +26,8 @@ def require_choice(name: str, value: str, choices: Collection[str]) -> None:
         raise EddycatError(f"{flag(name)} must be one of {', '.join(choices)}, not {value!r}.")
 
 
-def require_seed(seed: int) -> None:
-    """Refuse a seed that the random generators would not take."""
+def require_seed(seed: int) -> int:
+    """Refuse a seed that the random generators would not take, and return it as a plain int."""
     if not 0 <= seed < 2**63:
         raise EddycatError(f"--seed must be a whole number from 0 to 2^63 - 1, not {seed}.")
+    return int(seed)

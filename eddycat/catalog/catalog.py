@@ -1,8 +1,9 @@
 """A catalog, as Python sees it."""
 
+import copy
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +29,7 @@ class Catalog:
         self.path = folder.locate(path)
         self.store = Store(self.path)
         self.runs = RunLog(self.store)
+        self._pinned: list[Run] | None = None
         self._loaded: tuple[tuple[str, int], Series] | None = None
 
     def __repr__(self) -> str:
@@ -86,9 +88,20 @@ class Catalog:
         rows = self.store.read(LABELS, run.id, snapshot)
         return Labels(*(rows[name] for name in Labels._fields))
 
+    def current(self, kind: str) -> dict[str, Run]:
+        """The current runs of a kind, by name."""
+        runs = self.runs.current() if self._pinned is None else self._pinned
+        return {run.name: run for run in runs if run.kind == kind}
+
+    def pinned(self) -> Self:
+        """This catalog as it is now, for a job that must not follow what other jobs switch to."""
+        fixed = copy.copy(self)
+        fixed._pinned = self.runs.current() if self._pinned is None else self._pinned
+        return fixed
+
     def family_run(self, family: str) -> Run:
         """The run that holds a family's current structures."""
-        families = self.runs.current("structures")
+        families = self.current("structures")
         if family not in families:
             have = ", ".join(families) or "none; run `eddycat ingest`"
             raise EddycatError(f"{self.path} has no family {family!r}. It has: {have}.")
@@ -96,7 +109,7 @@ class Catalog:
 
     @property
     def series_run(self) -> Run:
-        for run in self.runs.current("series").values():
+        for run in self.current("series").values():
             return run
         raise EddycatError(f"{self.path} has no snapshots yet. Add some with `eddycat ingest`.")
 
@@ -104,7 +117,7 @@ class Catalog:
     def series(self) -> Series:
         """The grid, scales, statistics and snapshots."""
         run = self.series_run
-        state = run.id, self.store.next_number(SNAPSHOTS, run.id)
+        state = run.id, 0 if self._pinned else self.store.next_number(SNAPSHOTS, run.id)
         if self._loaded is None or self._loaded[0] != state:
             self._loaded = state, load_series(self.store, run)
         return self._loaded[1]

@@ -43,13 +43,16 @@ class RunLog:
         self._entries = 0
         self._rows: dict[str, dict[str, Any]] = {}
 
-    def current(self, kind: str) -> dict[str, Run]:
-        """The current runs of a kind, by name."""
-        return {
-            row["name"]: Run(kind, row["name"], row["parent"], json.loads(row["settings"]))
+    def current(self) -> list[Run]:
+        return [row["as_run"] for row in self._read().values() if row["current"]]
+
+    def finished(self, kind: str) -> list[Run]:
+        """Every finished run of a kind, current or not."""
+        return [
+            row["as_run"]
             for row in self._read().values()
-            if row["current"] and row["kind"] == kind
-        }
+            if row["kind"] == kind and row["finished"]
+        ]
 
     def is_finished(self, run: Run) -> bool:
         return self._read().get(run.id, {}).get("finished") is not None
@@ -70,7 +73,8 @@ class RunLog:
     def _read(self) -> dict[str, dict[str, Any]]:
         entries = len(self._store.parts(RUN_LOG, "all"))
         if entries != self._entries:
-            self._rows = {row["run"]: row for row in fetch(self._store.root, "FROM runs")}
+            rows = fetch(self._store.root, "FROM runs")
+            self._rows = {row["run"]: row | {"as_run": _run(row)} for row in rows}
             self._entries = entries
         return self._rows
 
@@ -89,3 +93,7 @@ class RunLog:
             entry = self._store.next_number(RUN_LOG, "all")
             if self._store.write(RUN_LOG, "all", {"entry": entry, **row}, entry):
                 return
+
+
+def _run(row: dict[str, Any]) -> Run:
+    return Run(row["kind"], row["name"], row["parent"], json.loads(row["settings"]))

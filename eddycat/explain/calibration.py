@@ -1,11 +1,13 @@
 """Checks on `fast`, made once for a model: is 16-bit arithmetic harmless, and what is the bias?"""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from eddycat.errors import EddycatError
 from eddycat.explain.fast import round_trip, stage_of
 from eddycat.explain.game import Game
 from eddycat.explain.sampling import LEAST_SAMPLES, TOLERANCE, bias_unit, misfit
@@ -39,10 +41,11 @@ def calibrate(game: Game, *, tolerance: float = TOLERANCE, seed: int = 0) -> Cal
 
     samples, half = walked(half=False), False
     if can_halve(game):
-        rounded = walked(half=True)
-        harm = misfit((rounded - samples).mean(axis=0), samples.mean(axis=0), game)
-        if harm <= HARMLESS_SHARE * tolerance:
-            samples, half = rounded, True
+        with suppress(EddycatError):  # an overflow in 16 bits is harm enough
+            rounded = walked(half=True)
+            harm = misfit((rounded - samples).mean(axis=0), samples.mean(axis=0), game)
+            if harm <= HARMLESS_SHARE * tolerance:
+                samples, half = rounded, True
 
     energies = game.energies
     candidates = np.sum(energies > _LEAST_ENERGY_SHARE * energies.max())

@@ -7,11 +7,13 @@ from typing import Any
 from eddycat.catalog.catalog import Catalog
 from eddycat.catalog.database import fetch
 from eddycat.catalog.runs import Run
-from eddycat.catalog.schema import CALIBRATIONS
+from eddycat.catalog.schema import ATTRIBUTIONS, CALIBRATIONS, EXPLANATIONS
 from eddycat.catalog.store import Rows
 from eddycat.explain.calibration import Calibration
 from eddycat.explain.game import Game
 from eddycat.explain.models import Model
+
+VALUE_TABLES = (ATTRIBUTIONS, EXPLANATIONS)
 
 
 @dataclass(frozen=True)
@@ -30,15 +32,12 @@ class Explainer:
     @property
     def settings(self) -> dict[str, Any]:
         """Everything that the values depend on, besides the structures."""
-        extremes = self.catalog.series.extremes
         return {
             "model": self.model.name,
             "model_digest": self.model.digest,
             "lag": self.model.lag,
             "method": self.method,
             "loss": self.loss,
-            # Added snapshots can widen the ranges by which the `points` loss is scaled.
-            "ranges": (extremes[1] - extremes[0]).tolist() if self.loss == "points" else None,
             "tolerance": self.tolerance,
             "seed": self.seed,
         }

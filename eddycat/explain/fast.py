@@ -17,7 +17,7 @@ import numpy as np
 
 from eddycat.explain.game import Game
 from eddycat.explain.sampling import LEAST_SAMPLES, Estimate
-from eddycat.explain.walks import Walk, start_walk
+from eddycat.explain.walks import Walk, require_finite, start_walk
 from eddycat.flow.grid import Floats
 
 STEPS = 4
@@ -62,6 +62,7 @@ def round_trip(walk: Walk, times: Floats) -> Floats:
             sample += moved * game.by_structure((slopes * game.field).sum(1)) / 2
         elif moved.any():
             walk.jump(game.masked(after))
+    require_finite(game, sample.sum())
     return _with_background(game, sample)
 
 

@@ -40,7 +40,7 @@ class Game:
         device: str = "auto",
     ) -> None:
         require_choice("loss", loss, LOSSES)
-        cat = open(catalog)
+        cat = open(catalog).pinned()
         self.model = (
             model if isinstance(model, Model) else load_model(cat, model, lag=lag, device=device)
         )
@@ -131,7 +131,7 @@ class Game:
 def _loss_weights(series: Series, loss: str) -> Floats:
     if loss == "energy":
         return series.grid.weights[None]
-    least, greatest = series.extremes
+    least, greatest = series.statistics.extremes(series.statistics.mean)
     ranges = np.where(greatest > least, greatest - least, np.inf)
     weights: Floats = 1 / (series.components * ranges.reshape(-1, 1, 1, 1) ** 2)
     return weights

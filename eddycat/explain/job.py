@@ -1,6 +1,7 @@
 """The `explain` job: give every structure its Shapley value for a model's prediction."""
 
 import re
+from collections.abc import Iterable
 
 from torch import nn
 
@@ -23,6 +24,8 @@ from eddycat.flow.devices import explained_out_of_memory
 from eddycat.flow.sources import PathLike
 from eddycat.ingest.hole import Hole, parse_hole
 
+Snapshots = str | slice | Iterable[int]
+
 
 def explain(
     catalog: PathLike,
@@ -31,7 +34,7 @@ def explain(
     name: str | None = None,
     method: str = "fast",
     loss: str = "energy",
-    snapshots: str | slice | None = None,
+    snapshots: Snapshots | None = None,
     family: str = "q",
     tolerance: float = TOLERANCE,
     seed: int = 0,
@@ -46,15 +49,15 @@ def explain(
 
     `model` is a stored model's name, `persistence`, `advection`, or any module that maps
     (batch, component, y, z, x) fluctuations in wall units to those `lag` steps later; its values
-    are stored under `name`. `snapshots` is a slice, or one written as "START:STOP".
+    are stored under `name`. `snapshots` is a slice, "START:STOP", or some numbers.
     `shifted` and `deletion` add the two controls. The method `pointwise` makes the `shap` family
     instead, at the threshold `hole`. Snapshots that are already explained are not done again.
     """
-    cat = open(catalog)
+    cat = open(catalog).pinned()
     require_choice("method", method, (*ESTIMATORS, "pointwise"))
     require_choice("loss", loss, LOSSES)
     require_positive(tolerance=tolerance)
-    require_seed(seed)
+    seed = require_seed(seed)
     hole = parse_hole(hole)
     if method == "pointwise" and (shifted or deletion or family != "q"):
         raise EddycatError("--shifted, --deletion and --family do not go with --method pointwise.")
@@ -84,15 +87,13 @@ def explain(
         if deletion:
             deletion_curves(explainer, run, chosen)
     _report(explainer, run, new)
-    return cat
+    return open(catalog)
 
 
-def _choose(
-    catalog: Catalog, model: Model, players: Run, snapshots: str | slice | None
-) -> list[int]:
+def _choose(catalog: Catalog, model: Model, players: Run, snapshots: Snapshots | None) -> list[int]:
     """Those of the snapshots asked for that have structures and a later snapshot to predict."""
     series = catalog.series
-    asked = model.test if snapshots is None else range(len(series))[_as_slice(snapshots)]
+    asked = model.test if snapshots is None else _numbers(snapshots, len(series))
     segmented = catalog.store.contents(LABELS, players.id)
     chosen = sorted(
         s for s in asked if s in segmented and series.successor(s, model.lag) is not None
@@ -103,16 +104,24 @@ def _choose(
             f"No {which} has both `{players.name}` structures and a later snapshot to predict. "
             f"{catalog.path} has snapshots 0:{len(series)}; choose others with --snapshots."
         )
+    if model.run and (seen := len(set(chosen) - set(model.test))):
+        progress.note(
+            f"{progress.count(seen, 'snapshot')} of these lie outside the test block of "
+            f"`{model.name}`. The views pool them with the test snapshots of the same run."
+        )
     return chosen
 
 
-def _as_slice(snapshots: str | slice) -> slice:
+def _numbers(snapshots: Snapshots, count: int) -> Iterable[int]:
     if isinstance(snapshots, slice):
-        return snapshots
+        return range(count)[snapshots]
+    if isinstance(snapshots, Iterable) and not isinstance(snapshots, str):
+        return set(map(int, snapshots))
     match = re.fullmatch(r"(-?\d+)?:(-?\d+)?(?::([1-9]\d*)?)?", str(snapshots).replace(" ", ""))
     if match is None:
         raise EddycatError(f"--snapshots must be START:STOP, such as 12:13, not {snapshots!r}.")
-    return slice(*(part and int(part) for part in match.groups()))
+    start, stop, step = (int(part) if part else None for part in match.groups())
+    return range(count)[start:stop:step]
 
 
 def _report(explainer: Explainer, run: Run, new: int) -> None:

@@ -64,10 +64,12 @@ def load_model(
     test, design, run = series.split().test, None, None
     if isinstance(model, nn.Module):
         name = require_name(name or type(model).__name__)
-        predictor = copy.deepcopy(model).to(where).eval().requires_grad_(False)
-        if _precision_of(predictor) == torch.float32:
-            predictor.float()  # 16-bit weights would round small structures away
+        if name in catalog.current("model"):
+            raise EddycatError(f"A trained model is named {name!r}. Give yours another `name`.")
+        predictor = _frozen_copy(model).to(where)
         digest = _digest_module(predictor, catalog, where)
+    elif not isinstance(model, str | None):
+        raise EddycatError(f"A model is a name or a torch.nn.Module, not a {type(model).__name__}.")
     elif model in BASELINES:
         name = digest = model
         predictor = baseline(model, series, lag or 1).to(where)
@@ -94,7 +96,7 @@ def load_model(
     batch = max(
         1, int(min(fitting, _USEFUL_BATCH_POINTS[where.type] // _padded_points(design, grid)))
     )
-    return Model(name, predictor, where, lag or 1, test, digest, batch, run)
+    return Model(name, predictor, where, int(lag or 1), test, digest, batch, run)
 
 
 def pass_bytes(design: Design | None, grid: Grid, *, gradient: bool) -> float:
@@ -131,7 +133,7 @@ def require_name(name: str) -> str:
 
 
 def _stored(catalog: Catalog, name: str | None) -> Run:
-    runs = catalog.runs.current("model")
+    runs = catalog.current("model")
     trained = {key: run for key, run in runs.items() if catalog.runs.is_finished(run)}
     if name is None and trained:
         return catalog.runs.latest(trained.values())
@@ -156,10 +158,22 @@ def _precision_of(module: nn.Module) -> torch.dtype:
     return torch.float64 if double else torch.float32
 
 
+def _frozen_copy(module: nn.Module) -> nn.Module:
+    try:
+        frozen = copy.deepcopy(module).eval().requires_grad_(False)
+    except (RuntimeError, TypeError) as error:
+        raise EddycatError(
+            f"eddycat works on a copy of the model, and it has none: {error}"
+        ) from error
+    # Weights in 16 bits would round small structures away.
+    return frozen if _precision_of(frozen) == torch.float64 else frozen.float()
+
+
 @torch.no_grad()
 def _digest_module(module: nn.Module, catalog: Catalog, device: torch.device) -> str:
     """Of its weights and of one prediction, since its code may change while its weights do not."""
     field = torch.from_numpy(catalog.fluctuations(0))[None].to(device, _precision_of(module))
+    field = torch.cat([field, -field])  # two, to see that it takes a batch
     predicted = module(field.clone())
     if not isinstance(predicted, torch.Tensor) or predicted.shape != field.shape:
         gave = tuple(predicted.shape) if isinstance(predicted, torch.Tensor) else type(predicted)

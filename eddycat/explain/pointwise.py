@@ -11,11 +11,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from eddycat.errors import EddycatError
 from eddycat.explain.calibration import HARMLESS_SHARE, Calibration
 from eddycat.explain.game import Game
 from eddycat.explain.sampling import TOLERANCE
-from eddycat.explain.walks import Walk, can_halve, start_walk
+from eddycat.explain.walks import Walk, can_halve, require_finite, start_walk
 from eddycat.flow.grid import Field
 
 _FIRST_STEPS = 4
@@ -45,10 +44,7 @@ def pointwise(game: Game, *, tolerance: float = TOLERANCE, half: bool = False) -
         stopped = "tolerance" if error <= tolerance else "budget"
         if error <= tolerance or steps >= _MOST_STEPS:
             break
-    if not np.isfinite(error):
-        raise EddycatError(
-            f"`{game.model.name}` has no finite gradient at snapshot {game.snapshot}."
-        )
+    require_finite(game, error)
     arrays = (field.float().cpu().numpy() for field in (values, (values - coarser).sum(0)))
     return PointValues(next(arrays), next(arrays), error, stopped, walk.passes)
 

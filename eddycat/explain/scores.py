@@ -37,7 +37,7 @@ def score(
                 absolute[i] += mean(error.abs())
                 squared[i] += mean(error.square())
             update(done)
-    peak = np.abs(series.extremes).max(axis=0)
+    peak = np.abs(series.overall.extremes(series.statistics.mean)).max(axis=0)
     with np.errstate(invalid="ignore", divide="ignore"):  # a component at rest has no score
         return {
             "model": [name for name in predictors for _ in peak],

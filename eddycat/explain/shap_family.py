@@ -13,12 +13,11 @@ import numpy as np
 
 from eddycat import progress
 from eddycat.catalog.catalog import Catalog
-from eddycat.catalog.jobs import missing, read_ahead, run_job
-from eddycat.catalog.runs import Run
-from eddycat.catalog.schema import ATTRIBUTIONS, EXPLANATIONS
+from eddycat.catalog.jobs import read_ahead, run_job
+from eddycat.catalog.runs import Run, digest
 from eddycat.catalog.store import Rows
 from eddycat.errors import EddycatError
-from eddycat.explain.explainer import Explainer, outcome
+from eddycat.explain.explainer import VALUE_TABLES, Explainer, outcome
 from eddycat.explain.pointwise import calibrate_pointwise, pointwise
 from eddycat.files import replacing
 from eddycat.flow.grid import Field, Floats
@@ -26,8 +25,6 @@ from eddycat.ingest.families import Classes, Family
 from eddycat.ingest.hole import Hole, choose_hole
 from eddycat.ingest.overlap import update_overlap
 from eddycat.ingest.segment import segment_snapshots
-
-_TABLES = (ATTRIBUTIONS, EXPLANATIONS)
 
 
 def find_shap_structures(
@@ -40,21 +37,23 @@ def find_shap_structures(
     # The rms is over these very snapshots, so another choice of them makes another run.
     request = {"fields": source.id, "snapshots": list(snapshots), "small_below": small_below}
     request["asked"] = hole
-    kept, scratch = catalog.fields_folder(source.id), catalog.path / "scratch" / source.id
-    folder = kept if keep_fields or kept.exists() else scratch
+    kept = catalog.fields_folder(source.id)
+    scratch = catalog.path / "scratch" / digest([source.id, list(snapshots)])
+    files = {s: kept / f"{s}.npz" for s in snapshots}
+    files = {s: f if keep_fields or f.exists() else scratch / f.name for s, f in files.items()}
 
-    done = catalog.runs.current("structures").get("shap")
-    if done and done.settings.items() >= request.items() and catalog.runs.is_finished(done):
-        explained = _explain_run(explainer, done)
-        wanted = keep_fields and _without_fields(folder, snapshots)
-        if not wanted and not missing(catalog.store, explained, _TABLES, snapshots):
-            with catalog.runs.running(explained):
-                update_overlap(catalog)
+    all_kept = all(file.exists() for file in files.values())
+    for done in catalog.runs.finished("structures"):
+        if done.settings.items() >= request.items() and (all_kept or not keep_fields):
+            explained = _explain_run(explainer, done)
+            with catalog.runs.running(done), catalog.runs.running(explained):
+                pass  # nothing is missing, but they become the current runs again
+            update_overlap(catalog)
             return explained, 0
 
     with catalog.runs.running(source):
-        _write_fields(explainer, source, folder, snapshots)
-    family = _family(catalog, folder, snapshots)
+        _write_fields(explainer, source, files)
+    family = _family(catalog, files)
     chosen, store_sweep = choose_hole(
         hole, catalog.series, family, snapshots, small_below=small_below, sweep=True
     )
@@ -63,7 +62,7 @@ def find_shap_structures(
 
     def sums(snapshot: int) -> Sequence[Rows]:
         labels = catalog.stretches(snapshot, run).to_array(family.grid.shape).ravel()
-        with np.load(folder / f"{snapshot}.npz") as stored:
+        with np.load(files[snapshot]) as stored:
             values, change = stored["values"].sum(axis=0, dtype=np.float64), stored["change"]
             row = {name: stored[name].item() for name in stored.keys() - {"values", "change"}}
         shap, error = (np.bincount(labels, field.ravel()) for field in (values, change))
@@ -72,7 +71,7 @@ def find_shap_structures(
     with catalog.runs.running(run), catalog.runs.running(explained):
         store_sweep(catalog, run)
         segment_snapshots(catalog, run, catalog.series, family, snapshots)
-        run_job(catalog.store, explained, _TABLES, snapshots, sums, title="Summing")
+        run_job(catalog.store, explained, VALUE_TABLES, snapshots, sums, title="Summing")
     if scratch.exists():
         shutil.rmtree(scratch)
     update_overlap(catalog)
@@ -83,12 +82,8 @@ def _explain_run(explainer: Explainer, structures: Run) -> Run:
     return Run("explain", structures.name, structures.id, explainer.settings)
 
 
-def _without_fields(folder: Path, snapshots: Sequence[int]) -> list[int]:
-    return [snapshot for snapshot in snapshots if not (folder / f"{snapshot}.npz").exists()]
-
-
-def _write_fields(explainer: Explainer, run: Run, folder: Path, snapshots: Sequence[int]) -> None:
-    todo = _without_fields(folder, snapshots)
+def _write_fields(explainer: Explainer, run: Run, files: dict[int, Path]) -> None:
+    todo = [snapshot for snapshot, file in files.items() if not file.exists()]
     if not todo:
         return
     catalog, series = explainer.catalog, explainer.catalog.series
@@ -106,18 +101,18 @@ def _write_fields(explainer: Explainer, run: Run, folder: Path, snapshots: Seque
         for done, game in enumerate(read_ahead(explainer.game, todo), 1):
             found = pointwise(game, tolerance=tolerance, half=half)
             row = outcome(game, found.relative_error, found.stopped, found.passes)
-            with replacing(folder / f"{game.snapshot}.npz") as draft, draft.open("wb") as file:
+            with replacing(files[game.snapshot]) as draft, draft.open("wb") as file:
                 np.savez(file, values=found.values, change=found.change, **row)
             update(done, f"{done} of {len(todo)}")
 
 
-def _family(catalog: Catalog, folder: Path, snapshots: Sequence[int]) -> Family:
+def _family(catalog: Catalog, files: dict[int, Path]) -> Family:
     """√Σq² > H √Σq′², with q′ the root mean square of q, and no split by sign."""
     grid = catalog.series.grid
 
     @lru_cache(maxsize=1)
     def magnitude(snapshot: int) -> Floats:
-        with np.load(folder / f"{snapshot}.npz") as stored:
+        with np.load(files[snapshot]) as stored:
             size: Floats = np.linalg.norm(stored["values"].astype(np.float64), axis=0)
         return size
 
@@ -125,5 +120,5 @@ def _family(catalog: Catalog, folder: Path, snapshots: Sequence[int]) -> Family:
         field = magnitude(snapshot)[rows].astype(np.float32)
         return field, np.ones(field.shape, np.uint8)
 
-    squares = (np.mean(magnitude(s) ** 2, axis=grid.homogeneous, keepdims=True) for s in snapshots)
-    return Family("shap", criterion, np.sqrt(sum(squares) / len(snapshots)), grid)
+    squares = (np.mean(magnitude(s) ** 2, axis=grid.homogeneous, keepdims=True) for s in files)
+    return Family("shap", criterion, np.sqrt(sum(squares) / len(files)), grid)

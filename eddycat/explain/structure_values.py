@@ -8,14 +8,11 @@ import numpy as np
 from eddycat import progress
 from eddycat.catalog.jobs import missing, run_job
 from eddycat.catalog.runs import Run
-from eddycat.catalog.schema import ATTRIBUTIONS, EXPLANATIONS
 from eddycat.catalog.store import Rows
 from eddycat.explain.calibration import Calibration, calibrate
 from eddycat.explain.estimators import shapley
-from eddycat.explain.explainer import Explainer, outcome
+from eddycat.explain.explainer import VALUE_TABLES, Explainer, outcome
 from eddycat.explain.game import Game
-
-_TABLES = (ATTRIBUTIONS, EXPLANATIONS)
 
 
 def store_values(
@@ -27,7 +24,7 @@ def store_values(
 ) -> int:
     """Estimate the games that `run` lacks, and return how many it lacked."""
     store = explainer.catalog.store
-    todo = missing(store, run, _TABLES, snapshots)
+    todo = missing(store, run, VALUE_TABLES, snapshots)
 
     def measure() -> Calibration:
         with progress.bar("Calibrating", 1) as update:
@@ -55,4 +52,4 @@ def store_values(
         }
         return values, outcome(game, estimate.relative_error, estimate.stopped, estimate.passes)
 
-    return run_job(store, run, _TABLES, todo, work, title=title, load=games)
+    return run_job(store, run, VALUE_TABLES, todo, work, title=title, load=games)

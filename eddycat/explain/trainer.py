@@ -15,7 +15,7 @@ from eddycat.errors import EddycatError
 from eddycat.explain.muon import Muon
 from eddycat.explain.predictors import Forecast
 from eddycat.explain.windows import Pair, Windows
-from eddycat.flow.devices import half_precision
+from eddycat.flow.devices import has_bfloat16
 from eddycat.flow.series import Series, spread
 from eddycat.flow.tensor_files import save_tensors
 
@@ -39,10 +39,7 @@ class Trainer:
         self._best: dict[str, Tensor] = {}
         device, paper = forecast.input_scale.device, forecast.design.paper
         # bfloat16 has the range of float32, so its gradients need no scaling.
-        fast = (
-            torch.cuda.is_bf16_supported(False) if device.type == "cuda" else half_precision(device)
-        )
-        self._autocast = torch.autocast(device.type, torch.bfloat16, enabled=bool(fast))
+        self._autocast = torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device))
 
         wanted = (self.windows.example(series.pair(pair))[1] for pair in spread(pairs, 8))
         by_height = torch.stack([each.square().mean((2, 3), True) for each in wanted]).mean(0)

@@ -2,6 +2,7 @@
 
 import math
 import time
+from contextlib import suppress
 from typing import Any
 
 import torch
@@ -18,6 +19,7 @@ from eddycat.explain.scores import score
 from eddycat.explain.trainer import Trainer
 from eddycat.explain.unet import ARCHITECTURES, Design
 from eddycat.explain.windows import Pair
+from eddycat.files import creating
 from eddycat.flow.devices import choose_device, explained_out_of_memory, free_memory, require_memory
 from eddycat.flow.series import Series
 from eddycat.flow.sources import PathLike
@@ -43,10 +45,10 @@ def train(
     The model is stored under `name`, by default the architecture's. A call that was interrupted
     is taken up by the same call.
     """
-    cat = open(catalog)
+    cat = open(catalog).pinned()
     require_choice("architecture", architecture, ARCHITECTURES)
     require_positive(minutes=minutes, lag=lag)
-    require_seed(seed)
+    seed, lag = require_seed(seed), int(lag)
     name = require_name(name or architecture)
     where = choose_device(device)
     series = cat.series
@@ -56,7 +58,7 @@ def train(
         raise EddycatError(
             f"{cat.path} has {progress.count(len(series), 'snapshot')}, and its {empty[0]} block "
             f"holds no two that are {progress.count(lag, 'step')} apart. Training needs about "
-            f"{8 * lag + 8} in a row: ingest more."
+            f"{8 * lag + 8} in a row: ingest more{', or use a smaller --lag' if lag > 1 else ''}."
         )
     baselines = {each: baseline(each, series, lag).to(where) for each in BASELINES}
     narrowest = Design.of(architecture, 32 if architecture == "paper" else _WIDTHS[-1])
@@ -80,7 +82,9 @@ def train(
                 trainer.restore(*saved)
             note = {"width": width}
             trainer.fit(series, pairs["validation"], 60 * minutes, checkpoint, note)
-            save_tensors(weights, trainer.forecast.state_dict(), note | {"curve": trainer.curve})
+            with suppress(FileExistsError):  # the same job, run twice at once: the first one stands
+                trained = trainer.forecast.state_dict()
+                save_tensors(weights, trained, note | {"curve": trainer.curve}, publish=creating)
         checkpoint.unlink(missing_ok=True)
         if not cat.store.parts(PREDICTION_ERRORS, run.id):
             forecast, note = load_forecast(cat, run, where)
@@ -89,7 +93,7 @@ def train(
             cat.store.write(PREDICTION_ERRORS, run.id, errors)
     if warning := shortfall(cat, run):
         progress.note(warning)
-    return cat
+    return open(catalog)
 
 
 def shortfall(catalog: Catalog, run: Run) -> str | None:

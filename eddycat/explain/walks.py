@@ -89,6 +89,14 @@ class QuadratureWalk(Walk):
         return slopes
 
 
+def require_finite(game: Game, result: float) -> None:
+    if not np.isfinite(result):
+        raise EddycatError(
+            f"`{game.model.name}` has no finite gradient at snapshot {game.snapshot} with some "
+            "structures absent. Use the method `permutation`, which needs none."
+        )
+
+
 def can_halve(game: Game) -> bool:
     """Whether `start_walk` has a 16-bit path for this model on its device."""
     own = isinstance(game.model.predictor, Forecast)

@@ -38,11 +38,17 @@ def require_memory(needed: float, device: torch.device, work: str) -> None:
         )
 
 
+def has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device) >= (8, 0)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
 def half_precision(device: torch.device) -> torch.dtype | None:
     """The 16-bit type that `device` computes in faster than in float32, if it has one."""
     if device.type == "cuda":
         return torch.float16 if torch.cuda.get_device_capability(device) >= (7, 0) else None
-    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else None
+    return torch.bfloat16 if has_bfloat16(device) else None
 
 
 @contextmanager

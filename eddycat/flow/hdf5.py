@@ -179,7 +179,7 @@ def open_snapshot(path: Path) -> Iterator[SnapshotFile]:
     except (OSError, RuntimeError) as error:
         raise EddycatError(
             f"{path} is cut short, damaged or not an HDF5 file: {error}. "
-            "Copy it again, or leave it out."
+            "Copy it again, or move it away."
         ) from error
 
 

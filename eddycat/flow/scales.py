@@ -26,7 +26,9 @@ class Scales:
     dt: float | None = None
 
     def __post_init__(self) -> None:
-        require_positive(**{k: v for k, v in asdict(self).items() if k != "box"})
+        for name in self.known().keys() - {"box"}:
+            object.__setattr__(self, name, float(getattr(self, name)))
+            require_positive(**{name: getattr(self, name)})
         if self.box is not None:
             if len(self.box) != 2:
                 raise EddycatError(f"--box takes two lengths, LX and LZ, not {len(self.box)}.")

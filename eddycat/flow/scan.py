@@ -33,7 +33,7 @@ def scan(file: SnapshotFile, grid: Grid) -> tuple[Statistics, str]:
         component, row, *_ = broken[0]
         raise EddycatError(
             f"{file.path} has NaN or infinite values in {'uvw'[component]}, first at "
-            f"y = {file.y[row]:g}. Write it again, or leave it out."
+            f"y = {file.y[row]:g}. Write it again, or move it away."
         )
     return statistics, str(fingerprint)
 

@@ -10,7 +10,7 @@ import numpy as np
 import xxhash
 
 from eddycat.errors import EddycatError
-from eddycat.flow.grid import Field, Floats, Grid
+from eddycat.flow.grid import Field, Grid
 from eddycat.flow.hdf5 import Slab, open_snapshot
 from eddycat.flow.scales import Scales
 from eddycat.flow.statistics import Statistics
@@ -84,13 +84,6 @@ class Series:
     @property
     def components(self) -> int:
         return len(self.statistics.mean)
-
-    @property
-    def extremes(self) -> tuple[Floats, Floats]:
-        """Each component's least and greatest fluctuation in any snapshot."""
-        mean = self.statistics.mean
-        least = (self.overall.least - mean).min(axis=(1, 2, 3))
-        return least, (self.overall.greatest - mean).max(axis=(1, 2, 3))
 
     def slabs(self, snapshot: int) -> Iterator[tuple[slice, list[Field]]]:
         """A snapshot's fluctuations in wall units, in slabs of y that share their memory."""

@@ -22,18 +22,12 @@ def find_files(sources: PathLike | Iterable[PathLike]) -> list[Path]:
     return sorted(files, key=_natural_order)
 
 
-def split_name(path: Path) -> tuple[str, int | None]:
-    """The pattern that a file shares with the rest of its sequence, and its number in it.
-
-    `run/channel.990.h5.uvw` is number 990 of `run/channel.#`.
-    """
+def stem_of(path: Path) -> str:
+    """A file's name without the endings that tell its format, whose digits are not its number."""
     stem = path.name
     while stem.lower().endswith(_SUFFIXES):
         stem = stem.rpartition(".")[0]
-    match = re.fullmatch(r"(.*?)([0-9]+)([^0-9]*)", stem)
-    if match is None:
-        return "", None
-    return str(path.parent / f"{match[1]}#{match[3]}"), int(match[2])
+    return stem
 
 
 def _expand(source: Path) -> list[Path]:

@@ -59,6 +59,10 @@ class Statistics:
         scale: Floats = self.rms[0] * self.rms[1]
         return scale
 
+    def extremes(self, mean: Floats) -> tuple[Floats, Floats]:
+        """Each component's least and greatest fluctuation about `mean`."""
+        return (self.least - mean).min(axis=(1, 2, 3)), (self.greatest - mean).max(axis=(1, 2, 3))
+
     def volume_rms(self, grid: Grid) -> Floats:
         """Each component's rms over the whole volume."""
         rms: Floats = np.sqrt((self.variance * grid.weights).mean(axis=(1, 2, 3)))

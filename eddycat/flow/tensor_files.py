@@ -1,7 +1,8 @@
 """Tensors with a note in JSON, as safetensors: loading one never runs code."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,15 @@ from eddycat.errors import EddycatError
 from eddycat.files import replacing
 
 
-def save_tensors(path: Path, tensors: Mapping[str, Tensor], note: Any) -> None:
+def save_tensors(
+    path: Path,
+    tensors: Mapping[str, Tensor],
+    note: Any,
+    *,
+    publish: Callable[[Path], AbstractContextManager[Path]] = replacing,
+) -> None:
     plain = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
-    with replacing(path) as draft:
+    with publish(path) as draft:
         draft.write_bytes(save(plain, {"eddycat": json.dumps(note)}))
 
 

@@ -1,5 +1,6 @@
 """The `ingest` job: snapshots in, Q events out."""
 
+import math
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from eddycat.catalog.catalog import Catalog
 from eddycat.catalog.database import fetch
 from eddycat.catalog.runs import Run
 from eddycat.catalog.stored_series import save_series
-from eddycat.errors import EddycatError, require_positive
+from eddycat.errors import EddycatError
 from eddycat.flow.scales import Scales
 from eddycat.flow.series import Series
 from eddycat.flow.sources import PathLike, find_files
@@ -46,20 +47,21 @@ def ingest(
     """
     given = Scales(re_tau, u_tau, nu, box, dt_plus, dt)
     hole = parse_hole(hole)
-    require_positive(small_below=small_below or None)
+    if small_below is not None and not 0 <= small_below < math.inf:
+        raise EddycatError(f"--small-below must be zero or more, not {small_below}.")
     if rebuild and keep_statistics:
         raise EddycatError("Give --rebuild or --keep-statistics, not both.")
     paths = find_files(sources)
     root = Path(into).expanduser().resolve()
-    before = Catalog(root) if folder.is_catalog(root) else None
+    before = Catalog(root).pinned() if folder.is_catalog(root) else None
     if before is None:
         folder.require_vacant(root)
 
-    previous = before.runs.current("structures").get("q") if before else None
-    if before is None or not before.runs.current("series"):
+    previous = before.current("structures").get("q") if before else None
+    if before is None or not before.current("series"):
         series_run, series = new_series(paths, given, root)
     elif rebuild:
-        series_run, series = new_series(paths, given, root, replacing=before.series)
+        series_run, series = new_series(paths, given, root, replacing=before)
     else:
         series_run = before.series_run
         series = extended_series(
@@ -83,7 +85,7 @@ def ingest(
     run = Run("structures", family.name, series_run.id, settings)
 
     folder.create(root)
-    catalog = before or Catalog(root)
+    catalog = Catalog(root)
     save_series(catalog.store, series_run, series)
     with catalog.runs.running(series_run), catalog.runs.running(run):
         store_sweep(catalog, run)
@@ -104,7 +106,7 @@ def _report(catalog: Catalog, run: Run, series: Series, segmented: int) -> None:
     if breaks := len(series) - 1 - len(series.pairs(range(len(series)))):
         progress.note(
             f"The files' names or times leave {progress.count(breaks, 'gap')} in the series. "
-            "No prediction is made across a gap."
+            "No prediction is made across a gap; docs/ingest.md tells how files are put in order."
         )
     if not series.grid.wall_units:
         progress.note("With no wall scale, every `_plus` column is in the data's own units.")

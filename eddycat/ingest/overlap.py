@@ -16,7 +16,8 @@ from eddycat.flow.grid import Floats, Grid
 
 def update_overlap(catalog: Catalog) -> None:
     """Count every pair of current families, on the snapshots that both have."""
-    families = sorted(catalog.runs.current("structures").items())
+    catalog = Catalog(catalog.path).pinned()
+    families = sorted(catalog.current("structures").items())
     for (name_a, a), (name_b, b) in combinations(families, 2):
         run = Run("overlap", name_b, a.id, {"family_a": name_a, "family_b": name_b, "run_b": b.id})
         stored_a, stored_b = (catalog.store.contents(LABELS, each.id).keys() for each in (a, b))

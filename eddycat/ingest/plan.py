@@ -4,39 +4,48 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from eddycat import progress
+from eddycat.catalog.catalog import Catalog
 from eddycat.catalog.runs import Run
 from eddycat.catalog.store import Store
 from eddycat.catalog.stored_series import series_run
-from eddycat.errors import EddycatError
+from eddycat.errors import EddycatError, flag
+from eddycat.flow.grid import Grid
 from eddycat.flow.scales import Scales
 from eddycat.flow.series import Series, Snapshot, Stamp
 from eddycat.flow.statistics import Statistics
-from eddycat.ingest.survey import Layout, survey
-from eddycat.ingest.timeline import place_in_time, time_step
+from eddycat.ingest.survey import Layout, Surveyed, survey
+from eddycat.ingest.timeline import JITTER, place_in_time, time_step
 
 # The most that added snapshots may move the volume mean of u′v′ before the user must decide.
 _TOLERATED_DRIFT = 0.05
 
 
 def new_series(
-    paths: Sequence[Path], given: Scales, root: Path, *, replacing: Series | None = None
+    paths: Sequence[Path], given: Scales, root: Path, *, replacing: Catalog | None = None
 ) -> tuple[Run, Series]:
     """A series with statistics of its own, over `paths` and the files of the one it replaces."""
-    inherited = Scales()
+    inherited, old_step = Scales(), None
     if replacing is not None:
-        inherited = replacing.scales
-        paths = _with_catalogued(paths, replacing.snapshots)
+        inherited, old_step = replacing.series.scales, replacing.series_run.settings["step"]
+        paths = _with_catalogued(paths, replacing.series.snapshots)
     layout = Layout.of(paths[0], given, inherited)
     files, statistics = survey(paths, layout, root)
     assert statistics is not None
+    _require_two_walls(statistics, layout.grid, paths[0])
+
     scales, step = layout.scales, time_step(files)
-    if any((file.time_plus is None) != (files[0].time_plus is None) for file in files):
-        odd = next(file.path for file in files if file.time_plus is None)
-        raise EddycatError(f"{odd} states no time, but other files do. Give it its own catalog.")
-    if files[0].time_plus is not None:
-        step = step or scales.dt_plus
+    step_given = bool(given.dt_plus or given.dt)
+    if any(file.time_plus is not None for file in files):
+        step = _stated_step(files, step, scales.dt_plus, insist=step_given)
         scales = replace(scales, dt_plus=step)
+    elif inherited.dt_plus and not step_given and step not in (None, old_step):
+        raise EddycatError(
+            f"The files are now numbered {step:g} apart, not {old_step:g} as in {root}. "
+            "Give the time between neighbours anew, as --dt-plus or --dt."
+        )
     snapshots = place_in_time(files, [], step=step or 1, dt_plus=scales.dt_plus)
     series = Series(layout.grid, scales, snapshots, statistics, statistics)
     return series_run(Store(root), series, step or 1), series
@@ -91,16 +100,45 @@ def extended_series(
     if added and not keep_statistics:
         _require_little_drift(series, overall, len(new))
     step, dt_plus = run.settings["step"], series.scales.dt_plus
-    snapshots += place_in_time(new, snapshots, step=step, dt_plus=dt_plus)
-    return replace(series, snapshots=snapshots, overall=overall)
+    placed = place_in_time(new, snapshots, step=step, dt_plus=dt_plus)
+    if between := [
+        record.path for record in placed if abs(record.frame - round(record.frame)) > 1e-3
+    ]:
+        raise EddycatError(
+            f"{between[0]} lies between two of the catalog's time steps.\nNothing was written. "
+            "Add --rebuild, and the new --dt-plus unless the files state their times."
+        )
+    return replace(series, snapshots=snapshots + placed, overall=overall)
+
+
+def _stated_step(
+    files: Sequence[Surveyed], step: float | None, dt_plus: float | None, *, insist: bool
+) -> float | None:
+    """The time step of files that state their times: `dt_plus` if that fits, else their own."""
+    if untimed := [file.path for file in files if file.time_plus is None]:
+        raise EddycatError(f"{untimed[0]} states no time, but others do. Give it its own catalog.")
+    if step is None or (dt_plus and abs(step - dt_plus) <= JITTER * dt_plus):
+        return dt_plus
+    if insist:
+        raise EddycatError(
+            f"{files[0].path} and the files after it state times {step:g} apart, not {dt_plus:g}. "
+            "Leave --dt-plus and --dt out."
+        )
+    return step
 
 
 def _with_catalogued(paths: Sequence[Path], snapshots: Sequence[Snapshot]) -> list[Path]:
     """The catalogued files in their order, each where it now is, and then the new ones."""
     known = {record.path for record in snapshots}
-    elsewhere = {path.name: path for path in paths if path not in known}
+    elsewhere: dict[str, list[Path]] = {}
+    for path in paths:
+        if path not in known:
+            elsewhere.setdefault(path.name, []).append(path)
+    namesakes = {name: iter(found) for name, found in elsewhere.items()}
     kept = [
-        record.path if record.path.exists() else elsewhere.get(record.path.name)
+        record.path
+        if record.path.exists()
+        else next(namesakes.get(record.path.name, iter(())), None)
         for record in snapshots
     ]
     if lost := kept.count(None):
@@ -112,11 +150,23 @@ def _with_catalogued(paths: Sequence[Path], snapshots: Sequence[Snapshot]) -> li
 def _require_same_scales(given: Scales, layout: Layout, path: Path, root: Path) -> None:
     stored = layout.scales
     wanted = given.over(stored).completed(layout.half_height, path)
-    unknown = wanted.known().keys() - stored.known().keys()
-    if difference := stored.difference(wanted) or (unknown and "fewer scales than are now given"):
+    unknown = [flag(name) for name in wanted.known() if name not in stored.known()]
+    if difference := stored.difference(wanted) or (unknown and f"no {' or '.join(unknown)}"):
         raise EddycatError(
             f"{root} was made with {difference}.\nNothing was written. "
             "Leave the scales out to keep the catalog's, or add --rebuild to use the new ones."
+        )
+
+
+def _require_two_walls(statistics: Statistics, grid: Grid, path: Path) -> None:
+    """A mean flow with next to no shear at one end of y has a centreline or free stream there."""
+    mean = statistics.mean[0].mean(axis=(1, 2))
+    shear = np.abs(np.diff(mean) / np.diff(grid.y.points))[[0, -1]]
+    if np.ptp(mean) > 3 * statistics.rms[0].max() and shear.min() < 0.2 * shear.max():
+        end = "lower" if shear[0] < shear[1] else "upper"
+        raise EddycatError(
+            f"{path} has no wall at the {end} end of y: its mean flow has almost no shear there."
+            "\nNothing was written. Only a whole channel, from wall to wall, can be ingested."
         )
 
 

@@ -95,13 +95,15 @@ def survey(
 ) -> tuple[list[Surveyed], Statistics | None]:
     """Each file's fingerprint, and the statistics in wall units of all but the `uncounted`.
 
-    After Ctrl-C the work so far is left in the catalog at `root`, for the same call to pick up.
+    A file with the name and values of an earlier one is a copy, and is left out. After Ctrl-C the
+    work so far is left in the catalog at `root`, for the same call to pick up.
     """
     stamps = [Stamp.of(path) for path in paths]
     task = [list(map(str, paths)), stamps, sorted(map(str, uncounted)), layout.scales.known()]
     checkpoint = root / "scratch" / f"survey-{digest(task)}"
     # One name for both, so that an interrupt cannot come between their two updates.
     state = _restore(checkpoint, paths, stamps)
+    firsts = {(file.path.name, file.fingerprint): file.path for file in reversed(state[0])}
     try:
         with progress.bar("Statistics", len(paths), done=len(state[0])) as update:
             for path, stamp in list(zip(paths, stamps, strict=True))[len(state[0]) :]:
@@ -110,7 +112,8 @@ def survey(
                     statistics, fingerprint = scan(file, layout.grid)
                     surveyed = Surveyed(path, stamp, fingerprint, file.time_plus)
                 files, total = state
-                if path not in uncounted:
+                is_copy = firsts.setdefault((path.name, fingerprint), path) != path
+                if path not in uncounted and not is_copy:
                     total = statistics if total is None else total + statistics
                 state = [*files, surveyed], total
                 update(len(files) + 1, f"{len(files) + 1} of {len(paths)}")
@@ -122,7 +125,10 @@ def survey(
     if checkpoint.exists():
         shutil.rmtree(checkpoint)
     files, total = state
-    return files, total and total.scaled(1 / (layout.scales.u_tau or 1))
+    originals = [file for file in files if firsts[file.path.name, file.fingerprint] == file.path]
+    if copies := len(files) - len(originals):
+        progress.note(f"Leaving out {progress.count(copies, 'file')} that another folder has too.")
+    return originals, total and total.scaled(1 / (layout.scales.u_tau or 1))
 
 
 def _keep(checkpoint: Path, files: list[Surveyed], total: Statistics | None) -> None:

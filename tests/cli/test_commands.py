@@ -62,7 +62,7 @@ def test_a_mistake_gets_one_error_and_no_traceback(arguments, ingested, tmp_path
 def test_a_signal_stops_a_job_cleanly(stop, tmp_path):
     arguments = ["simulate", tmp_path, "--grid", "12", "17", "10", "--snapshots", "100000"]
     with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE) as job:
-        while job.poll() is None and not (tmp_path / "restart.safetensors").exists():
+        while job.poll() is None and not (tmp_path / ".restart.safetensors").exists():
             time.sleep(0.02)
         job.send_signal(stop)
         _, errors = job.communicate()

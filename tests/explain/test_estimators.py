@@ -34,9 +34,11 @@ def enumerated(game):
 
 
 class Smooth(torch.nn.Module):
+    """Nonlinear, and so far-reaching that every three structures interact."""
+
     def forward(self, field):
-        near = field.roll(1, -1)
-        return torch.tanh(near) + 0.2 * near * field.roll(1, -2).flip(1)
+        reach = field.cumsum(-1).cumsum(-2).cumsum(-3) / 40
+        return field.roll(1, -1) + torch.tanh(reach)
 
 
 class Stepped(torch.nn.Module):

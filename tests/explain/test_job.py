@@ -58,6 +58,32 @@ def test_values_do_not_outlive_their_structures(catalog, files):
     assert values(catalog)["shap"].is_null().all()
 
 
+def test_a_job_keeps_to_its_structures_while_another_replaces_them(catalog, files, monkeypatch):
+    def disturbed(*args, **options):
+        eddycat.ingest(files, into=catalog.path, hole=3)
+        return shapley(*args, **options)
+
+    monkeypatch.setattr(structure_values, "shapley", disturbed)
+    eddycat.explain(catalog, model="persistence", snapshots=range(4))
+    eddycat.ingest(files, into=catalog, hole=1.75)
+    stored = values(catalog).filter(snapshot=3)["shap"]
+    assert_allclose(stored, shapley(Game(catalog, 3, model="persistence")).values[1:])
+
+
+class Function(torch.nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.forward = function
+
+
+def test_a_model_with_no_finite_gradient_is_sent_to_permutation(catalog):
+    model = Function(lambda field: field.abs().sqrt())
+    with pytest.raises(EddycatError, match="permutation"):
+        eddycat.explain(catalog, model=model, snapshots=[3])
+    eddycat.explain(catalog, model=model, snapshots=[3], method="permutation", seed=np.int64(1))
+    assert values(catalog).filter(snapshot=3)["shap"].is_finite().all()
+
+
 class Shift(torch.nn.Module):
     def __init__(self, points):
         super().__init__()
@@ -141,6 +167,8 @@ def test_a_grid_too_large_for_the_device_is_refused_before_any_work(modelled, mo
         ({"device": "tpu"}, "no device tpu"),
         ({"hole": 2}, "only with --method pointwise"),
         ({"model": torch.nn.Flatten()}, "the same shape"),
+        ({"model": Function(lambda field: field[:1])}, "the same shape"),
+        ({"model": abs}, "a name or a torch.nn.Module"),
         ({"model": Shift(1), "name": "../up"}, "cannot name a model"),
     ],
 )

@@ -3,6 +3,7 @@ import pytest
 import shap
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
+from polars.testing import assert_frame_equal
 
 import eddycat
 from eddycat.explain import Game, shap_family
@@ -85,6 +86,14 @@ def test_fields_are_dropped_unless_kept_and_a_rerun_does_nothing(modelled):
     before = contents(modelled.path)
     eddycat.explain(modelled, method="pointwise", snapshots="16:19", hole=1.5)
     assert contents(modelled.path) == before
+
+
+def test_going_back_to_an_earlier_threshold_computes_nothing(catalog, monkeypatch):
+    options = {"model": "advection", "method": "pointwise"}
+    first = eddycat.explain(catalog, **options).sql("FROM overlap")
+    assert not eddycat.explain(catalog, hole=3, **options).sql("FROM overlap").equals(first)
+    monkeypatch.delattr(shap_family, "pointwise")
+    assert_frame_equal(eddycat.explain(catalog, **options).sql("FROM overlap"), first)
 
 
 def test_fields_done_before_ctrl_c_are_not_done_again(catalog, interrupt):

@@ -79,7 +79,7 @@ def test_the_best_validated_weights_are_kept(catalog, monkeypatch):
 
     def spoil_after_the_first(self, *args):
         if states:
-            torch.nn.init.normal_(self.forecast.unet.last.weight)
+            torch.nn.init.constant_(self.forecast.unet.last.bias, 1e4)
         original(self, *args)
         states.append(self.forecast.unet.last.weight.detach().clone())
 

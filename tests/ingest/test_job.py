@@ -88,7 +88,8 @@ def test_snapshots_that_move_the_statistics_need_a_decision(catalog, tmp_path):
 
     eddycat.ingest(louder, into=catalog, keep_statistics=True)
     assert_frame_equal(catalog.sql("FROM statistics"), statistics)
-    assert catalog.series.extremes[1][0] == pytest.approx(
+    series = catalog.series
+    assert series.overall.extremes(series.statistics.mean)[1][0] == pytest.approx(
         max(catalog.fluctuations(s)[0].max() for s in range(27)), rel=1e-5
     )
     eddycat.ingest(louder, into=catalog, rebuild=True)
@@ -117,6 +118,65 @@ def test_a_gap_in_the_numbering_splits_the_series(tmp_path, capsys):
     assert catalog.series.pairs(range(5), lag=2) == [(0, 2)]
     assert catalog.sql("FROM snapshots")["time_plus"].to_list() == [0, 2, 4, 8, 10]
     assert "1 gap" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("names", "pairs"),
+    [
+        (["t0.25", "t0.5", "t0.75", "t1.0"], {(0, 1), (1, 2), (2, 3)}),
+        (["s_8_Re125", "s_9_Re125", "s_10_Re125", "s_12_Re125"], {(0, 1), (1, 2)}),
+        (["PIV.1.9", "PIV.1.10", "PIV.2.9", "PIV.2.10"], {(0, 1), (2, 3)}),
+        (["a", "b", "c"], {(0, 1), (1, 2)}),
+    ],
+)
+def test_names_give_the_order_in_time(names, pairs, tmp_path):
+    files = [write(tmp_path / f"{n}.h5", f) for n, f in zip(names, velocities(4), strict=False)]
+    series = eddycat.ingest(files, into=tmp_path / "catalog", **SCALES).series
+    place = [files.index(record.path) for record in series.snapshots]
+    assert {(place[a], place[b]) for a, b in series.pairs(range(len(names)))} == pairs
+
+
+def test_stated_times_may_jitter_but_not_contradict_the_option(tmp_path):
+    files = write_series(tmp_path / "flow", 6)
+    for file, time in zip(files, (0, 2.01, 4.03, 6.02, 8.04, 12.05), strict=True):
+        with h5py.File(file, "r+") as opened:
+            opened.attrs["time_plus"] = time
+    with pytest.raises(EddycatError, match=r"state times 2\.02 apart, not 1"):
+        eddycat.ingest(files, into=tmp_path / "catalog", **SCALES | {"dt_plus": 1})
+    for _ in range(2):
+        series = eddycat.ingest(files, into=tmp_path / "catalog", **SCALES).series
+        assert series.pairs(range(6)) == [(0, 1), (1, 2), (2, 3), (3, 4)]
+
+
+def test_filling_in_between_time_steps_needs_a_rebuild_and_a_new_step(files, tmp_path):
+    catalog = eddycat.ingest(files[::4], into=tmp_path, **SCALES | {"dt_plus": 8})
+    with pytest.raises(EddycatError, match="between two of the catalog's time steps"):
+        eddycat.ingest(files, into=catalog, keep_statistics=True)
+    with pytest.raises(EddycatError, match="--dt-plus"):
+        eddycat.ingest(files, into=catalog, rebuild=True)
+    eddycat.ingest(files, into=catalog, rebuild=True, dt_plus=2)
+    assert catalog.sql("FROM snapshots ORDER BY time_plus")["file"].to_list() == list(
+        map(str, files)
+    )
+
+
+def test_a_copy_of_a_folder_is_not_ingested_twice(files, ingested, tmp_path):
+    copy = shutil.copytree(files[0].parent, tmp_path / "copy")
+    catalog = eddycat.ingest([files[0].parent, copy], into=tmp_path / "catalog", **SCALES)
+    assert_frame_equal(structures(catalog), structures(ingested))
+
+
+def test_a_half_channel_is_refused(tmp_path):
+    half = write(tmp_path / "half.h5", next(velocities(1))[:, :7], y=stretched(13)[:7])
+    with pytest.raises(EddycatError, match="no wall at the upper end"):
+        eddycat.ingest(half, into=tmp_path / "catalog", **SCALES)
+
+
+def test_numpy_numbers_name_the_same_run(catalog, files):
+    before = contents(catalog.path)
+    scales = SCALES | {"re_tau": np.int64(100), "dt_plus": np.float32(2), "box": np.array([4, 2])}
+    eddycat.ingest(files, into=catalog, rebuild=True, **scales)
+    assert contents(catalog.path) == before
 
 
 def test_no_pair_joins_two_runs(tmp_path):

@@ -18,7 +18,7 @@ from eddycat.flow.scales import Scales
 from eddycat.flow.sources import PathLike
 from eddycat.flow.tensor_files import load_tensors, save_tensors
 
-_RESTART = "restart.safetensors"
+_RESTART = ".restart.safetensors"  # hidden, so that `folder/*` names only snapshots
 # The time step is chosen anew, and the flow checked, at least this often (in viscous times).
 _CHECK_PLUS = 2.5
 # While the starting noise organises itself (in h/u_τ), the mean flow is held as it began.
@@ -59,14 +59,16 @@ def simulate(
     `grid` is (nx, ny, nz), `box` is (Lx, Lz) in half-heights, and `spin_up` is the time before
     the first snapshot in h/u_τ. A second call continues where the first stopped.
     """
-    Scales(re_tau=re_tau, box=box, dt_plus=dt_plus)
+    Scales(re_tau=re_tau, box=box, dt_plus=dt_plus)  # checks them
     require_positive(snapshots=snapshots, spin_up=spin_up)
-    require_seed(seed)
     if snapshots > _MOST_SNAPSHOTS:
         raise EddycatError(f"--snapshots can be at most {_MOST_SNAPSHOTS:,}, not {snapshots:,}.")
     if len(grid) != 3 or min(grid) < 8:
         raise EddycatError(f"--grid takes NX NY NZ, each at least 8, not {grid}.")
-    settings = _Settings(re_tau, grid, box, dt_plus, spin_up, seed)
+    grid, box = (int(grid[0]), int(grid[1]), int(grid[2])), (float(box[0]), float(box[1]))
+    settings = _Settings(
+        float(re_tau), grid, box, float(dt_plus), float(spin_up), require_seed(seed)
+    )
     folder = Path(out).expanduser()
     where = choose_device(device)
     require_memory(_BYTES_PER_POINT * math.prod(grid), where, "Simulating this grid")
