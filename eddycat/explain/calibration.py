@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from eddycat.errors import EddycatError
 from eddycat.explain.fast import round_trip, stage_of
 from eddycat.explain.game import Game
-from eddycat.explain.sampling import LEAST_SAMPLES, TOLERANCE, bias_unit, misfit
+from eddycat.explain.sampling import TOLERANCE, arrival_times, bias_unit, misfit
 from eddycat.explain.walks import can_halve, start_walk
 from eddycat.flow.grid import Floats
 
@@ -32,7 +32,7 @@ class Calibration:
 def calibrate(game: Game, *, tolerance: float = TOLERANCE, seed: int = 0) -> Calibration:
     """Compare `fast` with true permutations: the same orders of arrival, one player at a time."""
     began = time.perf_counter()
-    times = np.random.default_rng([seed, game.snapshot, 1]).random((LEAST_SAMPLES, game.players))
+    times = arrival_times(np.random.default_rng([seed, game.snapshot, 1]), game.players)
 
     def walked(*, half: bool) -> Floats:
         walk = start_walk(game, half=half)

@@ -16,7 +16,7 @@ from itertools import pairwise
 import numpy as np
 
 from eddycat.explain.game import Game
-from eddycat.explain.sampling import LEAST_SAMPLES, Estimate
+from eddycat.explain.sampling import LEAST_SAMPLES, Estimate, arrival_times
 from eddycat.explain.walks import Walk, require_finite, start_walk
 from eddycat.flow.grid import Floats
 
@@ -38,7 +38,8 @@ def fast_samples(walk: Walk, rng: np.random.Generator) -> Iterator[tuple[Floats,
     side_by_side = next(n for n in (LEAST_SAMPLES, 2, 1) if n <= game.model.batch)
     walk.jump(game.masked(np.zeros((side_by_side, game.players))))
     while True:
-        yield round_trip(walk, rng.random((side_by_side, game.players))), walk.passes
+        for times in arrival_times(rng, game.players).reshape(-1, side_by_side, game.players):
+            yield round_trip(walk, times), walk.passes
 
 
 def stage_of(times: Floats) -> np.ndarray:

@@ -6,6 +6,7 @@ from itertools import count
 import numpy as np
 
 from eddycat.explain.game import Game
+from eddycat.explain.sampling import arrival_times
 from eddycat.flow.grid import Floats
 
 # Masks are made this many at a time, since all of one order's take players² bytes.
@@ -15,8 +16,9 @@ _COALITIONS_AT_ONCE = 1024
 def permutation_samples(game: Game, rng: np.random.Generator) -> Iterator[tuple[Floats, int]]:
     """Unbiased samples, each the mean of an order and its reverse: exact for a quadratic game."""
     none, everyone = game.ends
-    for drawn in count(1):
-        arrival = rng.permutation(game.players)
+    orders = (times for _ in count() for times in arrival_times(rng, game.players))
+    for drawn, times in enumerate(orders, 1):
+        arrival = np.argsort(np.argsort(times))
         sample = np.zeros(game.players)
         for place in (arrival, game.players - 1 - arrival):
             sizes = np.arange(1, game.players)[:, None]

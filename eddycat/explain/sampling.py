@@ -32,6 +32,17 @@ class Estimate:
         return relative_norm(self.errors[1:], self.values[1:])
 
 
+def arrival_times(rng: np.random.Generator, players: int) -> Floats:
+    """(order, player) times between 0 and 1, for `LEAST_SAMPLES` orders of arrival.
+
+    Each order alone is uniformly random. Together they are a Latin hypercube in a player's distance
+    from the nearer end, the thing that reversing an order does not even out.
+    """
+    strata = rng.permuted(np.arange(LEAST_SAMPLES)[:, None].repeat(players, axis=1), axis=0)
+    from_end = (strata + rng.random(strata.shape)) / (2 * LEAST_SAMPLES)
+    return np.where(rng.random(strata.shape) < 0.5, from_end, 1 - from_end)
+
+
 def relative_norm(errors: Floats, values: Floats) -> float:
     """‖errors‖ / ‖values‖, and 0 where there is no error at all."""
     with np.errstate(divide="ignore"):
@@ -67,7 +78,7 @@ def average(
     budget: int,
     bias: float = 0.0,
 ) -> Estimate:
-    """The mean of independent samples, which come in batches with the passes spent so far.
+    """The mean of samples, which come in batches with the passes spent so far.
 
     Sampling stops once the `misfit` is within `tolerance`, or after `budget` samples.
     """
@@ -75,7 +86,7 @@ def average(
     while True:
         batch, passes = next(samples)
         drawn = np.concatenate([drawn, batch])
-        if len(drawn) < LEAST_SAMPLES:
+        if len(drawn) % LEAST_SAMPLES:
             continue
         values = drawn.mean(axis=0)
         # Widened by Student's t, so that a 90% interval holds however few the samples.
