@@ -10,7 +10,6 @@ import dataclasses
 import warnings
 from collections import defaultdict
 from functools import partial
-from itertools import islice
 
 import numpy as np
 import shap
@@ -59,12 +58,14 @@ def running_means(samples, counts):
 
 def long_run(catalog, game, orders):
     """Samples from true permutations. They take longest, so they are kept for another time."""
-    path = catalog.path / "scratch" / f"truth-{game.model.digest}-{game.snapshot}-{orders}.npy"
-    if not path.exists():
-        samples = permutation_samples(game, np.random.default_rng([game.snapshot, 98]))
-        path.parent.mkdir(exist_ok=True)
-        np.save(path, np.concatenate([sample for sample, _ in islice(samples, orders)]))
-    return np.load(path)
+    path = catalog.path / "scratch" / f"truth-{game.model.digest}-{game.snapshot}.npy"
+    path.parent.mkdir(exist_ok=True)
+    samples = np.load(path) if path.exists() else np.empty((0, game.players))
+    more = permutation_samples(game, np.random.default_rng([game.snapshot, 98, len(samples)]))
+    while len(samples) < orders:
+        samples = np.concatenate([samples, next(more)[0]])
+        np.save(path, samples)
+    return samples[:orders]
 
 
 def compare(game, calibration, samples, shares):

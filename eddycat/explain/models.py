@@ -20,7 +20,7 @@ from eddycat.flow.grid import Grid
 from eddycat.flow.tensor_files import load_tensors
 
 # Past this many points in a batch, a pass gets no cheaper for each of its fields.
-_USEFUL_BATCH_POINTS = {"cpu": 600_000, "cuda": 4_000_000}
+_USEFUL_BATCH_POINTS = {"cpu": 200_000, "cuda": 4_000_000}
 # A user's module is taken to be as large as the paper's network when batches are sized.
 _UNKNOWN_DESIGN = Design.of("paper")
 
@@ -93,9 +93,9 @@ def load_model(
     fitting = (
         free_memory(where) / 2 // pass_bytes(design or _UNKNOWN_DESIGN, grid, gradient=gradient)
     )
-    batch = max(
-        1, int(min(fitting, _USEFUL_BATCH_POINTS[where.type] // _padded_points(design, grid)))
-    )
+    # Two at once escape the slow kernel that `unet._Conv` describes.
+    useful = max(2, _USEFUL_BATCH_POINTS[where.type] // _padded_points(design, grid))
+    batch = max(1, int(min(fitting, useful)))
     return Model(name, predictor, where, int(lag or 1), test, digest, batch, run)
 
 
