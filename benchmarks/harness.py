@@ -29,7 +29,8 @@ def machine():
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []
     names = [line.partition(": ")[2] for line in lines if line.startswith("model name")]
-    return f"{names[0] if names else platform.processor()}, {os.cpu_count()} cores"
+    cores = len(os.sched_getaffinity(0)) if names else os.cpu_count()
+    return f"{names[0] if names else platform.processor()}, {cores} core{'s' * (cores > 1)}"
 
 
 def _cuda():

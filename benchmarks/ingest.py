@@ -153,7 +153,7 @@ def main():
             {"": name, "ms per added snapshot": f"{1e3 * s:.1f}", "over eddycat": f"{s / ours:.2f}"}
             for name, s in seconds.items()
         ]
-        show(f"Ingest on one core of {machine()}", rows)
+        show(f"Ingest on {machine()}", rows)
         sweep, single = sweep_and_single(eddycat.open(folder / "catalog").series)
         print(f"\nA sweep of 20 thresholds takes {1e3 * sweep:.1f} ms, one segmentation", end=" ")
         print(f"{1e3 * single:.1f} ms: a ratio of {sweep / single:.1f}.")
