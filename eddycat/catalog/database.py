@@ -60,10 +60,12 @@ def connect(root: Path, query: str = "") -> duckdb.DuckDBPyConnection:
 @contextmanager
 def run_query(root: Path, query: str, parameters: Any = None) -> Iterator[duckdb.DuckDBPyRelation]:
     """The result of a query. What goes wrong, also while it is fetched, is one clear error."""
+    if not query.strip():
+        raise EddycatError('The query is empty. Try "FROM class_shares".')
     try:
         with connect(root, query) as connection:
             result = connection.sql(query, params=parameters)
-            yield connection.sql("SELECT 1 AS done LIMIT 0") if result is None else result
+            yield connection.sql("SELECT 'done' AS statement") if result is None else result
     except duckdb.InterruptException as error:
         raise KeyboardInterrupt from error
     except duckdb.CatalogException as error:

@@ -45,8 +45,15 @@ def _root(
 
 
 def main() -> None:
+    stops: list[int] = []
+
+    def stop(number: int, _frame: object) -> None:
+        stops.append(number)
+        raise KeyboardInterrupt
+
     # A scheduler's SIGTERM, like Ctrl-C, lets a job publish what it has finished.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, stop)
+    signal.signal(signal.SIGINT, stop)
     # With huge pages for its tensors, torch spends a fifth less time on a CPU.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     try:
@@ -56,7 +63,9 @@ def main() -> None:
     except OSError as error:
         where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
         sys.exit(f"error: {where}{error.strerror or error}. Put that right and run this again.")
-    except SystemExit as stop:
-        if stop.code == 128 + signal.SIGINT:
-            print("Stopped. What was finished is kept: run it again to go on.", file=sys.stderr)
-        raise
+    except BaseException:
+        # DuckDB and numba turn an interrupt into errors of their own.
+        if not stops:
+            raise
+        print("Stopped. What was finished is kept: run it again to go on.", file=sys.stderr)
+        sys.exit(128 + signal.SIGINT)

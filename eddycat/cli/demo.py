@@ -8,7 +8,7 @@ from eddycat.cli.options import Device
 
 
 def demo(
-    directory: Annotated[Path, Argument(metavar="[DIR]", help="Becomes the catalog.")] = Path(
+    directory: Annotated[Path, Argument(metavar="DIR", help="Becomes the catalog.")] = Path(
         "eddycat-demo"
     ),
     snapshots: Annotated[int, Option(metavar="N", help="How many to simulate.")] = 120,

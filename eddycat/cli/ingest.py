@@ -5,7 +5,7 @@ from typer import Argument, Option
 
 
 def ingest(
-    sources: Annotated[list[str], Argument(metavar="SOURCE...", help="Files, folders or globs.")],
+    sources: Annotated[list[str], Argument(metavar="SOURCE", help="Files, folders or globs.")],
     into: Annotated[Path, Option(metavar="CAT", help="The catalog, new or existing.")],
     re_tau: Annotated[float | None, Option(metavar="R", help="Friction Reynolds number.")] = None,
     u_tau: Annotated[

@@ -1,4 +1,5 @@
 import shutil
+import signal
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,6 +28,9 @@ def sql(
     """Query a catalog. The result goes to standard output."""
     from eddycat.catalog import database, folder
 
+    # A query has nothing to save, and DuckDB can be slow to let Python see a signal.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     require_choice("format", format, ["table", *_COPY_OPTIONS])
     if format == "parquet" and sys.stdout.isatty():
         raise EddycatError("Parquet is not text. Send it to a file: add `> result.parquet`.")

@@ -117,7 +117,7 @@ def survey(
                     total = statistics if total is None else total + statistics
                 state = [*files, surveyed], total
                 update(len(files) + 1, f"{len(files) + 1} of {len(paths)}")
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, SystemError):  # the second is how numba may pass on the first
         if state[0]:
             folder.create(root)
             _keep(checkpoint, *state)

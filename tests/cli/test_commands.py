@@ -71,6 +71,18 @@ def test_a_signal_stops_a_job_cleanly(stop, tmp_path):
     assert b"Traceback" not in errors
 
 
+def test_ctrl_c_stops_a_long_query_cleanly(ingested, tmp_path):
+    begun = tmp_path / "begun.csv"
+    query = f"COPY (SELECT 1) TO '{begun}'; SELECT sum(sin(range)) FROM range(1_000_000_000_000)"
+    with subprocess.Popen([*COMMAND, "sql", ingested.path, query], stderr=subprocess.PIPE) as job:
+        while job.poll() is None and not begun.exists():
+            time.sleep(0.02)
+        time.sleep(0.2)
+        job.send_signal(signal.SIGINT)
+        _, errors = job.communicate()
+    assert (job.returncode, errors) == (-signal.SIGINT, b"")
+
+
 def test_help_and_queries_load_no_heavy_library(ingested):
     script = f"""
 import sys, eddycat, eddycat.cli
