@@ -123,7 +123,7 @@ def plot(curves, title, path):
     axes[0].set(ylabel="relative L2 error (%)")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
     figure.suptitle(title)
-    figure.savefig(path, dpi=110)
+    figure.savefig(path, dpi=100)
 
 
 def main():

@@ -72,7 +72,7 @@ def _show(catalog: Catalog, name: str) -> None:
     console.print("", table)
     console.print(
         "The paper (Cremades et al.) has a box 2.7 times as large and 6,000 snapshots,\n"
-        "so expect the same ranking rather than the same figures.\n\n"
+        "so expect figures like its own, not the same.\n\n"
         "Try next:\n"
         f"  eddycat info {name}\n"
         f'  eddycat sql {name} "FROM prediction_errors"\n'
