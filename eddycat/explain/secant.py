@@ -8,12 +8,16 @@ rule of DeepLIFT (Shrikumar et al., 2017), with the previous input as the refere
 
 import copy
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from eddycat.explain.predictors import Forecast
+
+# Compiling takes seconds, and pays only where a GPU waits on its memory: past this many features.
+_COMPILE_ABOVE = 50_000_000
 
 
 def secant_forecast(forecast: Forecast, dtype: torch.dtype) -> Forecast:
@@ -51,6 +55,17 @@ def _relu_pullback(gradient: Tensor, now: Tensor, before: Tensor) -> Tensor:
     return slope.nan_to_num_().clamp_(0, 1).mul_(gradient)
 
 
+@cache
+def _fused_relu_pullback(device: torch.device) -> Callable[..., Tensor]:
+    """Compiled into one kernel, where the machine has the compilers that torch needs for it."""
+    try:
+        fused = torch.compile(_relu_pullback, dynamic=True)
+        fused(*torch.ones(3, 8, device=device))
+    except RuntimeError:
+        return _relu_pullback
+    return fused
+
+
 class _SecantReLU(nn.Module):
     _last: Tensor
 
@@ -59,7 +74,9 @@ class _SecantReLU(nn.Module):
         output = now.relu()
         if features.requires_grad:
             before = self._last
-            output = _WithPullback.apply(features, output, lambda g: _relu_pullback(g, now, before))
+            worth_compiling = now.is_cuda and now.numel() > _COMPILE_ABOVE
+            pullback = _fused_relu_pullback(now.device) if worth_compiling else _relu_pullback
+            output = _WithPullback.apply(features, output, lambda g: pullback(g, now, before))
         self._last = now
         return output
 
