@@ -33,15 +33,14 @@ def shared_volumes(a: Labels, b: Labels, grid: Grid) -> tuple[Floats, Floats, Fl
 
     The ends of all stretches cut the grid into pieces, each wholly in or out of each family.
     """
-    _, nz, nx = grid.shape
     cuts = np.concatenate([a.start, a.start + a.length, b.start, b.start + b.length])
     change = np.repeat([1, -1, 2, -2], [len(a.start)] * 2 + [len(b.start)] * 2)
     order = np.argsort(cuts, kind="stable")
     cuts, inside = cuts[order], np.cumsum(change[order])[:-1]
     filled = (inside > 0) & (np.diff(cuts) > 0)
-    line, i = np.divmod(cuts[:-1][filled], nx)
-    j, k = np.divmod(line, nz)
-    width = grid.x.faces[i + np.diff(cuts)[filled]] - grid.x.faces[i]
+    pieces = Labels(cuts[:-1][filled], np.diff(cuts)[filled], inside[filled])
+    j, k, i = pieces.indices(grid.shape)
+    width = grid.x.faces[i + pieces.length] - grid.x.faces[i]
     volume = width * grid.y.widths[j] * grid.z.widths[k]
     only_a, only_b, both = (
         np.bincount(j, volume * (inside[filled] == state), len(grid.y)).astype(np.float64)

@@ -134,13 +134,14 @@ def _with_catalogued(paths: Sequence[Path], snapshots: Sequence[Snapshot]) -> li
     for path in paths:
         if path not in known:
             elsewhere.setdefault(path.name, []).append(path)
-    namesakes = {name: iter(found) for name, found in elsewhere.items()}
-    kept = [
-        record.path
-        if record.path.exists()
-        else next(namesakes.get(record.path.name, iter(())), None)
-        for record in snapshots
-    ]
+
+    def whereabouts(path: Path) -> Path | None:
+        if path.exists():
+            return path
+        namesakes = elsewhere.get(path.name)
+        return namesakes.pop(0) if namesakes else None
+
+    kept = [whereabouts(record.path) for record in snapshots]
     if lost := kept.count(None):
         progress.note(f"Leaving out {progress.count(lost, 'snapshot')} whose files are gone.")
     present = dict.fromkeys(path for path in kept if path is not None)
