@@ -23,7 +23,7 @@ from skimage.measure import label, regionprops_table
 
 import eddycat
 from eddycat.flow.channel import chebyshev
-from eddycat.flow.hdf5 import write_snapshot
+from eddycat.flow.channel.snapshot_file import write_snapshot
 from eddycat.ingest.families import q_events
 from eddycat.ingest.percolation import percolate
 from eddycat.ingest.segment import segment

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from eddycat.catalog.summary import info
     from eddycat.explain.training import train
     from eddycat.flow.channel.simulation import simulate
+    from eddycat.ingest.inspection import inspect
 
 __all__ = [
     "Catalog",
@@ -19,6 +20,7 @@ __all__ = [
     "__version__",
     "demo",
     "info",
+    "inspect",
     "open",
     "simulate",
     "sql",
@@ -33,6 +35,7 @@ export(
         "explain": ".explain",
         "info": ".catalog.summary",
         "ingest": ".ingest",
+        "inspect": ".ingest.inspection",
         "open": ".catalog.catalog",
         "simulate": ".flow.channel.simulation",
         "sql": ".catalog.catalog",

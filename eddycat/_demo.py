@@ -13,8 +13,8 @@ from eddycat.catalog.catalog import Catalog
 from eddycat.catalog.database import fetch
 from eddycat.explain.job import explain
 from eddycat.explain.training import train
+from eddycat.files import PathLike
 from eddycat.flow.channel.simulation import simulate
-from eddycat.flow.sources import PathLike
 from eddycat.ingest.job import ingest
 
 # Cremades et al.: each class's share of all importance, and of importance per volume.

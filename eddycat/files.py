@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
+PathLike = str | os.PathLike[str]
+
 
 def replacing(path: Path) -> AbstractContextManager[Path]:
     """Yield a draft to write, which then takes the place of whatever is at `path`."""

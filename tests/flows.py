@@ -39,7 +39,7 @@ def velocities(count, shape=SHAPE, seed=0):
     eddies = noise(shape, seed)
     for step in range(count):
         velocity = eddies * (1 - y**8)
-        velocity[0] += 16 * (1 - y**4)
+        velocity[0] += 16 * (1 - y**6)
         yield (SCALES["u_tau"] * velocity).astype(np.float32)
         eddies = 0.9 * np.roll(eddies, 1, axis=-1) + 0.3 * noise(shape, [seed, step])
         eddies[0] += 0.4 * y * eddies[1]
@@ -84,7 +84,7 @@ def in_slabs(velocity, height=4):
 
 def find(velocity, grid, hole=0.5, **options):
     """The label array and the columns of the Q events in some fluctuations, for u′v′ = 1."""
-    labels, columns = segment(in_slabs(velocity), unit_family(grid), hole=hole, **options)
+    labels, columns, _ = segment(in_slabs(velocity), unit_family(grid), hole=hole, **options)
     return labels.to_array(grid.shape), columns
 
 

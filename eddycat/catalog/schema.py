@@ -56,6 +56,8 @@ SNAPSHOTS = Table(
         _SNAPSHOT,
         Column("revision", "INTEGER", "Rises each time that files are added or found elsewhere"),
         Column("file", "VARCHAR", "Its path; relative to the catalog if it lies inside"),
+        Column("place", "INTEGER", "Which of the file's snapshots it is"),
+        Column("number", "DOUBLE", "The number that the file gives it, if any"),
         Column("time_plus", "DOUBLE", "Its time; NULL with no time step", "ν/u_τ²"),
         Column("sequence", "INTEGER", "Files named alike but for a number share a sequence"),
         Column("frame", "DOUBLE", "Its time within the sequence, in time steps"),
@@ -70,11 +72,12 @@ STATISTICS = Table(
     "The one-point statistics that fix the fluctuations and thresholds; v is not mirrored.",
     (
         _RUN,
-        Column("y_plus", "DOUBLE", "Distance from the lower wall", _LENGTH),
+        Column("y_plus", "DOUBLE", "From the lower wall, if there is one", _LENGTH),
         *(Column(f"{axis}_plus", "DOUBLE", "NULL where averaged over", _LENGTH) for axis in "zx"),
         *(Column(f"{c}_mean_plus", "DOUBLE", f"Mean of {c}", _VELOCITY) for c in "uvw"),
         *(Column(f"{c}_rms_plus", "DOUBLE", f"Rms of {c}, divisor n", _VELOCITY) for c in "uvw"),
         Column("uv_plus", "DOUBLE", "Covariance of u and v", _STRESS),
+        Column("samples", "BIGINT", "The valid vectors that these are taken over"),
     ),
 )
 
@@ -103,7 +106,7 @@ STRUCTURES = Table(
             Column(f"{axis}_min_plus", "DOUBLE", "The box's first grid point", _LENGTH)
             for axis in "xz"
         ),
-        Column("truncated", "BOOLEAN", "Fills a periodic axis or touches an open edge"),
+        Column("truncated", "BOOLEAN", "Fills a periodic axis or touches an open edge or a mask"),
         Column("x_plus", "DOUBLE", "Centroid by volume, wrapped into the box", _LENGTH),
         Column("y_plus", "DOUBLE", "Centroid by volume, from its own wall", _LENGTH),
         Column("z_plus", "DOUBLE", "Centroid by volume, wrapped into the box", _LENGTH),
@@ -130,7 +133,12 @@ LABELS = Table(
 SEGMENTATIONS = Table(
     "segmentations",
     "One row for each snapshot that a family has been sought in, even in vain.",
-    (_RUN, _SNAPSHOT, Column("structures", "INTEGER", "How many were found, small ones included")),
+    (
+        _RUN,
+        _SNAPSHOT,
+        Column("structures", "INTEGER", "How many were found, small ones included"),
+        Column("volume_plus", "DOUBLE", "Of the points with a valid vector", _VOLUME),
+    ),
 )
 
 PREDICTION_ERRORS = Table(
@@ -215,7 +223,7 @@ OVERLAP = Table(
         _SNAPSHOT,
         Column("row", "INTEGER", "Index along y"),
         Column("y_plus", "DOUBLE", "Distance from the nearer wall", _LENGTH),
-        Column("volume", "DOUBLE", "Of the whole row", _VOLUME),
+        Column("volume", "DOUBLE", "Of the whole row, less its mean invalid part", _VOLUME),
         Column("volume_a", "DOUBLE", "In the first family", _VOLUME),
         Column("volume_b", "DOUBLE", "In the second family", _VOLUME),
         Column("volume_both", "DOUBLE", "In both", _VOLUME),

@@ -6,7 +6,7 @@ named after the fingerprints of the snapshots that it covers.
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -20,8 +20,8 @@ from eddycat.catalog.schema import SNAPSHOTS, STATISTICS
 from eddycat.catalog.store import Rows, Store
 from eddycat.errors import EddycatError
 from eddycat.files import creating
-from eddycat.flow.grid import Grid
-from eddycat.flow.scales import Scales
+from eddycat.flow.domain import Domain
+from eddycat.flow.parsed import Parsed
 from eddycat.flow.series import Series, Snapshot, Stamp
 from eddycat.flow.statistics import Statistics
 
@@ -29,12 +29,10 @@ from eddycat.flow.statistics import Statistics
 def series_run(store: Store, series: Series, step: float) -> Run:
     """The run of a new series. `step` is one time step on the clock that its files go by."""
     settings = {
-        "scales": asdict(series.scales),
+        **series.domain.to_json(),
         "step": step,
         "statistics": _moments_name(series.snapshots),
         "frames": digest([(record.sequence, record.frame) for record in series.snapshots]),
-        "volume": series.grid.volume,
-        "grid": series.grid.to_json(),
     }
     # An earlier run that began alike may have grown since, and cannot shed its snapshots.
     runs = (Run("series", "flow", None, settings | {"edition": edition}) for edition in count(1))
@@ -67,11 +65,11 @@ def save_series(store: Store, run: Run, series: Series) -> None:
 def load_series(store: Store, run: Run) -> Series:
     snapshots = load_snapshots(store, run)
     return Series(
-        Grid.from_json(run.settings["grid"]),
-        Scales(**run.settings["scales"]),
+        Domain.from_json({each.name: run.settings[each.name] for each in fields(Domain)}),
         snapshots,
         statistics=read_moments(_moments_path(store, run, run.settings["statistics"])),
         overall=read_moments(_moments_path(store, run, _moments_name(snapshots))),
+        parsed=Parsed(store.root),
     )
 
 
@@ -86,11 +84,10 @@ def load_snapshots(store: Store, run: Run) -> list[Snapshot]:
     return [
         Snapshot(
             store.root / row["file"],
+            row["place"],
             Stamp(row["bytes"], row["modified_ns"]),
             row["fingerprint"],
-            row["sequence"],
-            row["frame"],
-            row["time_plus"],
+            *(row[name] for name in ("number", "time_plus", "sequence", "frame")),
         )
         for row in rows
     ]
@@ -104,7 +101,7 @@ def write_moments(path: Path, statistics: Statistics) -> None:
 def read_moments(path: Path) -> Statistics:
     try:
         with np.load(path, allow_pickle=False) as arrays:
-            return Statistics(**{**arrays, "samples": int(arrays["samples"])})
+            return Statistics(**arrays)
     except (OSError, ValueError, EOFError, BadZipFile) as error:
         raise EddycatError(f"{path} is missing or damaged. Restore it from a copy.") from error
 
@@ -126,6 +123,8 @@ def _snapshot_rows(root: Path, snapshots: dict[int, Snapshot]) -> Rows:
             f"./{r.path.relative_to(root)}" if r.path.is_relative_to(root) else str(r.path)
             for r in records
         ],
+        "place": [record.place for record in records],
+        "number": [record.number for record in records],
         "time_plus": [record.time_plus for record in records],
         "sequence": [record.sequence for record in records],
         "frame": [record.frame for record in records],
@@ -143,8 +142,9 @@ def _statistics_rows(series: Series) -> Rows:
     ]
     places = np.meshgrid(*points, indexing="ij")
     rows: dict[str, Any] = {f"{a}_plus": p.ravel() for a, p in zip("yzx", places, strict=True)}
-    for i, name in enumerate("uvw"):
-        present = i < series.components
-        rows[f"{name}_mean_plus"] = statistics.mean[i].ravel() if present else None
-        rows[f"{name}_rms_plus"] = statistics.rms[i].ravel() if present else None
-    return {**rows, "uv_plus": statistics.uv.ravel()}
+    samples = np.broadcast_to(statistics.samples, statistics.uv.shape)
+    moments = {"uv_plus": statistics.uv}
+    for name, mean, rms in zip("uvw", series.mean_flow, statistics.rms, strict=False):
+        moments |= {f"{name}_mean_plus": mean, f"{name}_rms_plus": rms}
+    rows |= {name: np.where(samples, values, np.nan).ravel() for name, values in moments.items()}
+    return {"w_mean_plus": None, "w_rms_plus": None, **rows, "samples": samples.ravel()}

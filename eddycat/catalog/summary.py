@@ -27,16 +27,26 @@ def _flow(root: Path) -> Iterator[tuple[str, str]]:
         return
     settings = json.loads(found[0]["settings"])
     grid, scales = settings["grid"], settings["scales"]
-    unit = "viscous times" if grid["wall_units"] else "time units"
+    unit = {"wall units": "viscous times", "SI units": "s"}.get(settings["units"], "time units")
     apart = f"{scales['dt_plus']:g} {unit} apart" if scales["dt_plus"] else "time step unknown"
     yield "snapshots", f"{found[0]['snapshots']:,}, {apart}"
-    points = " x ".join(str(len(grid[axis]["points"])) for axis in "xyz")
-    yield (
-        "grid",
-        "{} points in a box of {:.4g} x 2 x {:.4g} half-heights".format(points, *scales["box"]),
+    sizes = [len(grid[axis]["points"]) for axis in "xyz"]
+    points = " x ".join(str(size) for size in sizes if size > 1)
+    periodic = " and ".join(axis for axis in "xz" if grid[axis]["period"])
+    walls = [side for side in ("lower", "upper") if grid[f"{side}_wall"] is not None]
+    walled = "two walls" if len(walls) == 2 else f"one wall ({walls[0]})" if walls else "no wall"
+    box = (
+        ", in a box of {:.4g} by {:.4g} half-heights".format(*scales["box"])
+        if scales["box"]
+        else ""
     )
-    wall_scales = "Re_tau {re_tau:g}, u_tau {u_tau:g}, nu {nu:g}"
-    yield "scales", wall_scales.format(**scales) if grid["wall_units"] else "the data's own units"
+    yield "grid", f"{points} points, {walled}" + f", periodic in {periodic}" * bool(periodic) + box
+    known = [
+        f"{name} {scales[name.lower()]:g}"
+        for name in ("Re_tau", "u_tau", "nu")
+        if scales[name.lower()]
+    ]
+    yield "scales", ", ".join(known) or settings["units"]
 
 
 def _results(root: Path) -> Iterator[tuple[str, str]]:

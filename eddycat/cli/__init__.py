@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from eddycat._version import __version__
-from eddycat.cli import demo, explain, info, ingest, simulate, sql, train
+from eddycat.cli import demo, explain, info, ingest, inspect, simulate, sql, train
 from eddycat.errors import EddycatError
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app = typer.Typer(
 for command in (
     demo.demo,
     simulate.simulate,
+    inspect.inspect,
     ingest.ingest,
     train.train,
     explain.explain,

@@ -1,26 +1,16 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
+
+from eddycat.cli.describing import with_file_options
+from eddycat.cli.options import Sources
 
 
+@with_file_options
 def ingest(
-    sources: Annotated[list[str], Argument(metavar="SOURCE", help="Files, folders or globs.")],
+    sources: Sources,
     into: Annotated[Path, Option(metavar="CAT", help="The catalog, new or existing.")],
-    re_tau: Annotated[float | None, Option(metavar="R", help="Friction Reynolds number.")] = None,
-    u_tau: Annotated[
-        float | None, Option(metavar="U", help="Friction velocity, in the data's units.")
-    ] = None,
-    nu: Annotated[
-        float | None, Option("--nu", metavar="NU", help="Viscosity, in the data's units.")
-    ] = None,
-    box: Annotated[
-        tuple[float, float] | None, Option(metavar="LX LZ", help="The periods, in half-heights.")
-    ] = None,
-    dt_plus: Annotated[
-        float | None, Option(metavar="T", help="Viscous times between snapshots.")
-    ] = None,
-    dt: Annotated[float | None, Option(metavar="T", help="The same, in the data's units.")] = None,
     hole: Annotated[
         str | None, Option(metavar="H|auto", help="The threshold.  [default: 1.75; auto in 2-D]")
     ] = None,
@@ -40,12 +30,13 @@ def ingest(
     keep_statistics: Annotated[
         bool, Option("--keep-statistics", help="Keep the statistics, however the new files differ.")
     ] = False,
+    **options: Any,
 ) -> None:
     """Find the Q events in snapshots, and store them in a catalog.
 
     Run it again to continue after an interrupt, or to add snapshots.
     """
-    options = dict(locals())
+    own = {name: value for name, value in locals().items() if name != "options"}
     from eddycat.ingest import job
 
-    job.ingest(**options)
+    job.ingest(**own, **options)

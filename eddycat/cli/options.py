@@ -6,5 +6,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 CatalogPath = Annotated[Path, Argument(metavar="CAT", help="The catalog's folder.")]
+Sources = Annotated[list[str], Argument(metavar="SOURCE", help="Files, folders or globs.")]
 Device = Annotated[str, Option(metavar="D", help="auto, cpu, cuda or cuda:N.")]
 Seed = Annotated[int, Option(metavar="S", help="Seeds the random numbers.")]

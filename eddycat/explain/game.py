@@ -12,9 +12,9 @@ from torch import Tensor, nn
 from eddycat.catalog.catalog import open
 from eddycat.errors import EddycatError, require_choice
 from eddycat.explain.models import Model, load_model
-from eddycat.flow.grid import Floats
+from eddycat.files import PathLike
+from eddycat.flow.grid import Field, Floats
 from eddycat.flow.series import Series
-from eddycat.flow.sources import PathLike
 from eddycat.ingest.measure import smallness
 
 LOSSES = ("energy", "points")
@@ -49,8 +49,9 @@ class Game:
         if later is None:
             raise EddycatError(f"Snapshot {snapshot} has no later one to predict. Choose another.")
         self.snapshot, self.grid = snapshot, series.grid
-        self.field, self.target = (self._tensor(f) for f in series.pair((snapshot, later)))
-        self.weights = self._tensor(_loss_weights(series, loss))
+        now, target, counted = self.model.read((snapshot, later))
+        self.field, self.target = self._tensor(now), self._tensor(target)
+        self.weights = self._tensor(_loss_weights(series, loss, counted))
         """The loss is the mean over points of Σ weights × (predicted - target)²."""
         self._small_below = cat.family_run(family).settings["small_below"]
         self._set_labels(cat.labels(snapshot, family))
@@ -128,10 +129,11 @@ class Game:
         return torch.from_numpy(np.array(array, like.dtype, order="C")).to(self.model.device)
 
 
-def _loss_weights(series: Series, loss: str) -> Floats:
+def _loss_weights(series: Series, loss: str, counted: Field) -> Floats:
     if loss == "energy":
-        return series.grid.weights[None]
+        return (series.grid.weights * counted)[None]
     least, greatest = series.statistics.extremes(series.statistics.mean)
     ranges = np.where(greatest > least, greatest - least, np.inf)
-    weights: Floats = 1 / (series.components * ranges.reshape(-1, 1, 1, 1) ** 2)
+    per_point = counted / (counted.mean() or 1)
+    weights: Floats = per_point / (series.components * ranges.reshape(-1, 1, 1, 1) ** 2)
     return weights

@@ -20,8 +20,8 @@ from eddycat.explain.sampling import TOLERANCE
 from eddycat.explain.shap_family import find_shap_structures
 from eddycat.explain.structure_values import store_values
 from eddycat.explain.training import shortfall
+from eddycat.files import PathLike
 from eddycat.flow.devices import explained_out_of_memory
-from eddycat.flow.sources import PathLike
 from eddycat.ingest.hole import Hole, parse_hole
 
 Snapshots = str | slice | Iterable[int]
@@ -66,6 +66,8 @@ def explain(
     if name is not None and not isinstance(model, nn.Module):
         raise EddycatError("`name` is for a module of your own. Choose a stored one with `model`.")
     players = cat.family_run(family)
+    if shifted and not cat.series.grid.homogeneous:
+        raise EddycatError("--shifted moves structures along a periodic axis, and there is none.")
     gradient = method in ("fast", "pointwise")
     loaded = load_model(cat, model, name=name, lag=lag, device=device, gradient=gradient)
     chosen = _choose(cat, loaded, players, snapshots)

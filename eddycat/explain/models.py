@@ -2,10 +2,12 @@
 
 import copy
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 import xxhash
 from torch import nn
@@ -13,10 +15,13 @@ from torch import nn
 from eddycat.catalog.catalog import Catalog
 from eddycat.catalog.runs import Run
 from eddycat.errors import EddycatError, require_positive
-from eddycat.explain.predictors import BASELINES, Forecast, baseline, halos
+from eddycat.explain.advection import Shift, Trace, advection, from_cells
+from eddycat.explain.pairs import PairReader
+from eddycat.explain.predictors import BASELINES, Forecast, halos
 from eddycat.explain.unet import Design
 from eddycat.flow.devices import choose_device, free_memory, require_memory
 from eddycat.flow.grid import Grid
+from eddycat.flow.series import Series
 from eddycat.flow.tensor_files import load_tensors
 
 # Past this many points in a batch, a pass gets no cheaper for each of its fields.
@@ -37,6 +42,7 @@ class Model:
     """Differs whenever the predictions may."""
     batch: int
     """How many fields to send through it at once."""
+    read: PairReader
     run: Run | None = None
 
     @property
@@ -71,8 +77,11 @@ def load_model(
     elif not isinstance(model, str | None):
         raise EddycatError(f"A model is a name or a torch.nn.Module, not a {type(model).__name__}.")
     elif model in BASELINES:
-        name = digest = model
-        predictor = baseline(model, series, lag or 1).to(where)
+        name = model
+        predictor = (advection(series, lag or 1) if model == "advection" else nn.Identity()).to(
+            where
+        )
+        digest = _digest(predictor.buffers())
     else:
         run = _stored(catalog, model)
         if lag not in (None, run.settings["lag"]):
@@ -96,7 +105,17 @@ def load_model(
     # Two at once escape the slow kernel that `unet._Conv` describes.
     useful = max(2, _USEFUL_BATCH_POINTS[where.type] // _padded_points(design, grid))
     batch = max(1, int(min(fitting, useful)))
-    return Model(name, predictor, where, int(lag or 1), test, digest, batch, run)
+    read = PairReader(series, _carry(predictor, series, lag or 1))
+    return Model(name, predictor, where, int(lag or 1), test, digest, batch, read, run)
+
+
+def _carry(predictor: nn.Module, series: Series, lag: int) -> Shift | Trace | None:
+    """What tells the inflow strip, which is left out of every model's loss."""
+    if isinstance(predictor, Forecast):
+        return predictor.carry
+    if series.grid.x.period is not None:
+        return None
+    return advection(series, lag, fitted=None if series.scales.dt_plus else True)
 
 
 def pass_bytes(design: Design | None, grid: Grid, *, gradient: bool) -> float:
@@ -117,7 +136,7 @@ def load_forecast(catalog: Catalog, run: Run, device: torch.device) -> tuple[For
     tensors, note = load_tensors(weights_path(catalog, run), remedy=remedy)
     design = Design.of(run.settings["architecture"], note["width"])
     with torch.random.fork_rng(devices=[]):
-        forecast = Forecast(design, catalog.series, run.settings["lag"])
+        forecast = Forecast(design, catalog.series, from_cells(catalog.series, np.zeros(())))
     forecast.load_state_dict(tensors)
     forecast.unet = forecast.unet.folded()
     return forecast.to(device).eval(), note
@@ -172,7 +191,8 @@ def _frozen_copy(module: nn.Module) -> nn.Module:
 @torch.no_grad()
 def _digest_module(module: nn.Module, catalog: Catalog, device: torch.device) -> str:
     """Of its weights and of one prediction, since its code may change while its weights do not."""
-    field = torch.from_numpy(catalog.fluctuations(0))[None].to(device, _precision_of(module))
+    field = torch.from_numpy(np.nan_to_num(catalog.fluctuations(0)))
+    field = field[None].to(device, _precision_of(module))
     field = torch.cat([field, -field])  # two, to see that it takes a batch
     predicted = module(field.clone())
     if not isinstance(predicted, torch.Tensor) or predicted.shape != field.shape:
@@ -181,7 +201,11 @@ def _digest_module(module: nn.Module, catalog: Catalog, device: torch.device) ->
             f"The model must map (batch, component, y, z, x) to the same shape, "
             f"but for {tuple(field.shape)} it gave {gave}."
         )
+    return _digest([*module.parameters(), *module.buffers(), predicted])
+
+
+def _digest(tensors: Iterable[torch.Tensor]) -> str:
     digest = xxhash.xxh3_64()
-    for tensor in (*module.parameters(), *module.buffers(), predicted):
+    for tensor in tensors:
         digest.update(tensor.cpu().contiguous().view(-1).view(torch.uint8).numpy().tobytes())
     return digest.hexdigest()

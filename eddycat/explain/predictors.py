@@ -4,81 +4,64 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from eddycat.errors import EddycatError
+from eddycat.explain.advection import Shift, Trace
 from eddycat.explain.unet import Design, UNet
 from eddycat.flow.grid import Grid
 from eddycat.flow.series import Series
 
 BASELINES = ("persistence", "advection")
 
-# Near a wall, eddies travel at about this speed in wall units, faster than the mean flow there.
-_SLOWEST_CARRYING_PLUS = 9.0
-
-
-class Advection(nn.Module):
-    """Each plane of y carried along x by the mean flow: a phase factor exp(-i k U Δt)."""
-
-    phase: Tensor
-
-    def __init__(self, series: Series, lag: int) -> None:
-        super().__init__()
-        grid, speed = series.grid, series.statistics.mean[0]
-        if series.scales.dt_plus is None:
-            raise EddycatError(
-                "The catalog does not know the time between its snapshots, and never guesses it. "
-                "Run `eddycat ingest` again with --dt-plus (or --dt) and --rebuild."
-            )
-        if grid.wall_units:
-            direction = np.sign((speed * grid.weights).sum())
-            speed = direction * np.maximum(direction * speed, _SLOWEST_CARRYING_PLUS)
-        k = 2 * np.pi * np.fft.rfftfreq(len(grid.x), grid.x.widths[0])
-        phase = torch.tensor(np.exp(-1j * k * speed * lag * series.scales.dt_plus))
-        self.register_buffer("phase", torch.view_as_real(phase).clone())
-
-    def forward(self, field: Tensor) -> Tensor:
-        modes = torch.fft.rfft(field) * torch.view_as_complex(self.phase.to(field.dtype))
-        carried: Tensor = torch.fft.irfft(modes, field.shape[-1])
-        return carried
-
-
-def baseline(name: str, series: Series, lag: int) -> nn.Module:
-    return Advection(series, lag) if name == "advection" else nn.Identity()
-
 
 class Forecast(nn.Module):
     """A U-net as a predictor. The paper's predicts the field itself; the residual one predicts
-    what advection misses, from the advected field."""
+    what advection misses, from the advected field.
+
+    Where the flow develops along x, the residual one also sees the field as it was, and the mean
+    and rms at each point.
+    """
 
     input_scale: Tensor
     output_scale: Tensor
+    setting: Tensor
 
-    def __init__(self, design: Design, series: Series, lag: int) -> None:
+    def __init__(self, design: Design, series: Series, carry: Shift | Trace) -> None:
         super().__init__()
         grid, components = series.grid, series.components
-        self.design = design
+        self.design, self.carry = design, carry
         self.halos = halos(grid, design.halo)
-        self.carry = baseline("persistence" if design.paper else "advection", series, lag)
-        self.unet = UNet(design, components=components, rows=len(grid.y), plane=grid.is_plane)
+        self.develops = grid.x.period is None and not design.paper
         rms = series.statistics.volume_rms(grid)
-        scale = torch.tensor(np.where(rms > 0, rms, 1), dtype=torch.float32).view(-1, 1, 1, 1)
-        self.register_buffer("input_scale", scale)
-        self.register_buffer("output_scale", scale.repeat(1, len(grid.y), 1, 1))
+        scale = np.where(rms > 0, rms, 1).reshape(-1, 1, 1, 1)
+        mean = series.mean_flow
+        setting = [mean / (np.abs(mean).max() or 1), series.statistics.rms / scale]
+        self.register_buffer("input_scale", torch.tensor(scale, dtype=torch.float32))
+        self.register_buffer("output_scale", self.input_scale.repeat(1, len(grid.y), 1, 1))
+        self.register_buffer("setting", torch.tensor(np.concatenate(setting)).float(), False)
+        inputs = components * (4 if self.develops else 1)
+        self.unet = UNet(design, inputs, components, rows=len(grid.y), plane=grid.is_plane)
 
     def forward(self, field: Tensor) -> Tensor:
-        carried = self.carry(field)
+        start, features = self.prepare(field)
         z, x = self.halos
-        padded = _wrap(_wrap(carried, z, dim=3), x, dim=4)
+        padded = _wrap(_wrap(features, z, dim=3), x, dim=4)
         _, _, _, nz, nx = field.shape
-        return self.start(carried) + self.correction(padded)[..., z : z + nz, x : x + nx]
+        return start + self.correction(padded)[..., z : z + nz, x : x + nx]
 
-    def start(self, carried: Tensor) -> Tensor:
-        """The prediction that the U-net's output is added to."""
-        return carried.new_zeros(()) if self.design.paper else carried
+    def prepare(self, field: Tensor) -> tuple[Tensor, Tensor]:
+        """The prediction that the U-net's output is added to, and the U-net's input."""
+        if self.design.paper:
+            return field.new_zeros(()), field / self.input_scale
+        carried = self.carry(field)
+        features = carried / self.input_scale
+        if self.develops:
+            setting = self.setting.expand(len(field), -1, *field.shape[2:])
+            features = torch.cat([features, field / self.input_scale, setting], 1)
+        return carried, features
 
     def correction(self, window: Tensor) -> Tensor:
-        """The U-net's output, in wall units, for any window in z and x of the carried field."""
-        scaled = (window / self.input_scale).to(self.unet.last.weight.dtype)
-        correction: Tensor = self.unet(scaled).to(window.dtype) * self.output_scale
+        """The U-net's output, in wall units, for any window in z and x of its input."""
+        output = self.unet(window.to(self.unet.last.weight.dtype))
+        correction: Tensor = output.to(window.dtype) * self.output_scale
         return correction
 
 
@@ -89,5 +72,7 @@ def halos(grid: Grid, points: int) -> tuple[int, int]:
 
 def _wrap(field: Tensor, halo: int, *, dim: int) -> Tensor:
     """Periodic padding, also by more than the period."""
+    if not halo:
+        return field
     size = field.shape[dim]
     return field.index_select(dim, torch.arange(-halo, size + halo, device=field.device) % size)

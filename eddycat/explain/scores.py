@@ -9,28 +9,31 @@ from torch import nn
 from eddycat import progress
 from eddycat.catalog.jobs import read_ahead
 from eddycat.catalog.store import Rows
-from eddycat.explain.windows import Pair
-from eddycat.flow.series import Series
+from eddycat.explain.pairs import Pair, PairReader
 
 
 @torch.no_grad()
 def score(
-    predictors: Mapping[str, nn.Module], series: Series, pairs: Sequence[Pair], device: torch.device
+    predictors: Mapping[str, nn.Module],
+    read: PairReader,
+    pairs: Sequence[Pair],
+    device: torch.device,
 ) -> Rows:
     """For each predictor and component, the paper's error and the relative L2 error.
 
     The first is the volume mean of |predicted - true| over the largest |fluctuation| in the series.
     """
+    series = read.series
     weights = torch.tensor(series.grid.weights, dtype=torch.float32, device=device)
 
     def mean(field: torch.Tensor) -> np.ndarray:
-        return (field * weights).mean((1, 2, 3), dtype=torch.float64).cpu().numpy()
+        return (field * (weights * counted)).mean((1, 2, 3), dtype=torch.float64).cpu().numpy()
 
     absolute, squared = np.zeros((2, len(predictors), series.components))
     signal = np.zeros(series.components)
     with progress.bar("Testing", len(pairs)) as update:
-        for done, fields in enumerate(read_ahead(series.pair, pairs), 1):
-            now, later = (torch.from_numpy(field).to(device) for field in fields)
+        for done, fields in enumerate(read_ahead(read, pairs), 1):
+            now, later, counted = fields.on(device)
             signal += mean(later.square())
             for i, predictor in enumerate(predictors.values()):
                 error = predictor(now[None])[0] - later

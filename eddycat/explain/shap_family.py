@@ -107,7 +107,7 @@ def _write_fields(explainer: Explainer, run: Run, files: dict[int, Path]) -> Non
 
 
 def _family(catalog: Catalog, files: dict[int, Path]) -> Family:
-    """√Σq² > H √Σq′², with q′ the root mean square of q, and no split by sign."""
+    """√Σq² > H √Σq′², with q′ the rms of q over valid vectors, and no split by sign."""
     grid = catalog.series.grid
 
     @lru_cache(maxsize=1)
@@ -121,4 +121,5 @@ def _family(catalog: Catalog, files: dict[int, Path]) -> Family:
         return field, np.ones(field.shape, np.uint8)
 
     squares = (np.mean(magnitude(s) ** 2, axis=grid.homogeneous, keepdims=True) for s in files)
-    return Family("shap", criterion, np.sqrt(sum(squares) / len(files)), grid)
+    valid = (~np.isnan(catalog.fluctuations(s)[0]) if grid.may_be_masked else 1 for s in files)
+    return Family("shap", criterion, np.sqrt(sum(squares) / np.maximum(sum(valid), 1)), grid)

@@ -13,8 +13,9 @@ from eddycat import progress
 from eddycat.catalog.jobs import read_ahead
 from eddycat.errors import EddycatError
 from eddycat.explain.muon import Muon
+from eddycat.explain.pairs import Pair
 from eddycat.explain.predictors import Forecast
-from eddycat.explain.windows import Pair, Windows
+from eddycat.explain.windows import Windows
 from eddycat.flow.devices import has_bfloat16
 from eddycat.flow.series import Series, spread
 from eddycat.flow.tensor_files import save_tensors
@@ -22,6 +23,8 @@ from eddycat.flow.tensor_files import save_tensors
 _WARM_UP = 0.03
 _VALIDATIONS = 20
 _VALIDATION_PAIRS = 16
+# A short series is learnt by heart within seconds, so the first validations come close together.
+_FIRST_VALIDATION_SECONDS = 0.5
 _LONGEST_UNSAVED_SECONDS = 300.0
 
 
@@ -41,24 +44,28 @@ class Trainer:
         # bfloat16 has the range of float32, so its gradients need no scaling.
         self._autocast = torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device))
 
-        wanted = (self.windows.example(series.pair(pair))[1] for pair in spread(pairs, 8))
-        by_height = torch.stack([each.square().mean((2, 3), True) for each in wanted]).mean(0)
-        volumes = torch.tensor(1.0 if paper else series.grid.weights).to(by_height)
-        untrained = (by_height * volumes).mean((1, 2, 3), keepdim=True)
-        self._weights = torch.where(untrained > 0, volumes / untrained, 0)
+        squares = []
+        for pair in spread(pairs, 8):
+            example = self.windows.example(self.windows.read(pair))
+            wanted, _, weights = self.windows.parts(example[None])
+            squares.append(torch.cat([wanted.square() * weights, weights], 1).mean((3, 4), True))
+        by_height, volumes = torch.cat(squares).mean(0).split(series.components)
+        untrained = by_height.mean((1, 2, 3), keepdim=True)
+        self._weights = torch.where(untrained > 0, 1 / untrained, 0)
         if not paper:
-            forecast.output_scale.copy_(by_height.sqrt())
+            forecast.output_scale.copy_((by_height / volumes).nan_to_num().sqrt())
         self._optimizers = _optimizers(forecast)
         self._peak_rates = [optimizer.param_groups[0]["lr"] for optimizer in self._optimizers]
 
     def step(self, batch: Tensor, rate: float) -> Tensor:
         """One update, at a share `rate` of the peak learning rate. Returns the loss."""
-        window, wanted = batch
+        wanted, window, weights = self.windows.parts(batch)
         with self._autocast:
             error = self.forecast.correction(window) - wanted
+        squares = error.square() * weights
         z, x = self.windows.margins
-        core = error[..., z : error.shape[3] - z, x : error.shape[4] - x]
-        loss = (core.square() * self._weights).mean()
+        core = squares[..., z : error.shape[3] - z, x : error.shape[4] - x]
+        loss = (core * self._weights).mean()
         self.forecast.zero_grad()
         loss.backward()
         for optimizer, peak in zip(self._optimizers, self._peak_rates, strict=True):
@@ -68,16 +75,15 @@ class Trainer:
 
     def fit(
         self,
-        series: Series,
         validation: Sequence[Pair],
         seconds: float,
         checkpoint: Path,
         note: Any,
     ) -> None:
-        """Train until `seconds` have been spent in all, and end with the best validated weights."""
+        """Train until `seconds` are spent in all, or it overfits. Keeps the best weights."""
         began = time.monotonic() - self.seconds
         interval = min(seconds / _VALIDATIONS, _LONGEST_UNSAVED_SECONDS)
-        due, remark = self.seconds + interval, ""
+        due, remark = self.seconds + min(interval, _FIRST_VALIDATION_SECONDS), ""
         total, count = torch.zeros((), device=self._weights.device), 0
         try:
             with progress.bar("Training", seconds, done=self.seconds) as update:
@@ -87,13 +93,13 @@ class Trainer:
                     self.steps, count = self.steps + 1, count + 1
                     self.seconds = time.monotonic() - began
                     if self.seconds >= min(due, seconds):
-                        self._validate(series, validation, float(total) / count)
+                        self._validate(validation, float(total) / count)
                         self.save(checkpoint, note)
-                        if self.seconds >= seconds:
+                        if self.seconds >= seconds or self.is_overfitted:
                             break
                         # However large the grid, validation takes at most a tenth of the time.
                         spent = time.monotonic() - began - self.seconds
-                        due = self.seconds + max(interval, 10 * spent)
+                        due = self.seconds + max(min(interval, self.seconds / 3), 10 * spent)
                         total, count = total.zero_(), 0
                         remark = f"validation loss {self.curve[-1]['validation_loss']:.4f}"
                     update(self.seconds, remark)
@@ -104,7 +110,22 @@ class Trainer:
         if not self._best:
             checkpoint.unlink()
             raise EddycatError("Training diverged: the loss is not finite. Try another --seed.")
+        if self.seconds < seconds:
+            progress.note(
+                f"Stopped after {self.seconds:.0f} s: the network had begun to learn its snapshots "
+                "by heart. More snapshots would help, and more time would not."
+            )
         self.forecast.load_state_dict(self._best)
+
+    @property
+    def is_overfitted(self) -> bool:
+        """Whether it does ever better on the pairs that it sees, and clearly worse on others."""
+        best, last = min(self.curve, key=lambda point: point["validation_loss"]), self.curve[-1]
+        return (
+            last["step"] > 4 * best["step"]
+            and last["validation_loss"] > max(1.1 * best["validation_loss"], 3 * last["train_loss"])
+            and last["train_loss"] < best["train_loss"] / 2
+        )
 
     def save(self, checkpoint: Path, note: Any) -> None:
         tensors = {f"now/{name}": value for name, value in self.forecast.state_dict().items()}
@@ -129,14 +150,14 @@ class Trainer:
         self.steps, self.seconds, self.curve = note["steps"], note["seconds"], note["curve"]
 
     @torch.no_grad()
-    def _validate(self, series: Series, pairs: Sequence[Pair], train_loss: float) -> None:
+    def _validate(self, pairs: Sequence[Pair], train_loss: float) -> None:
         self.forecast.eval()
-        losses = []
-        for fields in read_ahead(series.pair, spread(pairs, _VALIDATION_PAIRS)):
-            now, later = (torch.from_numpy(f).to(self._weights.device) for f in fields)
+        losses, weights = [], self._weights * self.windows.volumes
+        for fields in read_ahead(self.windows.read, spread(pairs, _VALIDATION_PAIRS)):
+            now, later, counted = fields.on(self._weights.device)
             with self._autocast:
                 error = self.forecast(now[None]) - later
-            losses.append(float((error.square() * self._weights).mean()))
+            losses.append(float((error.square() * counted * weights).mean()))
         self.forecast.train()
         loss = sum(losses) / len(losses)
         if loss < self._least():

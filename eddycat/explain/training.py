@@ -2,10 +2,13 @@
 
 import math
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import torch
+from torch import nn
 
 from eddycat import progress
 from eddycat.catalog.catalog import Catalog, open
@@ -13,16 +16,17 @@ from eddycat.catalog.database import fetch
 from eddycat.catalog.runs import Run
 from eddycat.catalog.schema import PREDICTION_ERRORS, TRAINING_CURVES
 from eddycat.errors import EddycatError, require_choice, require_positive, require_seed
+from eddycat.explain.advection import Shift, Trace, advection
 from eddycat.explain.models import load_forecast, pass_bytes, require_name, weights_path
-from eddycat.explain.predictors import BASELINES, Forecast, baseline
+from eddycat.explain.pairs import Pair, PairReader
+from eddycat.explain.predictability import require_predictable
+from eddycat.explain.predictors import Forecast
 from eddycat.explain.scores import score
 from eddycat.explain.trainer import Trainer
 from eddycat.explain.unet import ARCHITECTURES, Design
-from eddycat.explain.windows import Pair
-from eddycat.files import creating
+from eddycat.files import PathLike, creating
 from eddycat.flow.devices import choose_device, explained_out_of_memory, free_memory, require_memory
 from eddycat.flow.series import Series
-from eddycat.flow.sources import PathLike
 from eddycat.flow.tensor_files import load_tensors, save_tensors
 
 # The residual network is the widest that has time to see this many points for each parameter.
@@ -60,7 +64,8 @@ def train(
             f"holds no two that are {progress.count(lag, 'step')} apart. Training needs about "
             f"{8 * lag + 8} in a row: ingest more{', or use a smaller --lag' if lag > 1 else ''}."
         )
-    baselines = {each: baseline(each, series, lag).to(where) for each in BASELINES}
+    carry = advection(series, lag)
+    require_predictable(series, carry, pairs["train"])
     narrowest = Design.of(architecture, 32 if architecture == "paper" else _WIDTHS[-1])
     needed = pass_bytes(narrowest, series.grid, gradient=False)
     require_memory(needed, where, f"Testing the {architecture} U-net on this grid")
@@ -74,14 +79,13 @@ def train(
             progress.note(f"`{name}` is already trained with these options.")
         else:
             saved = load_tensors(checkpoint, remedy="Delete it.") if checkpoint.exists() else None
-            width = saved[1]["width"] if saved else _width(series, pairs["train"], run, where)
-            trainer = _trainer(
-                series, pairs["train"], run, width, where, saved[1]["steps"] if saved else 0
-            )
+            start = partial(_trainer, series, carry, run, where)
+            width = saved[1]["width"] if saved else _width(series, pairs["train"], run, start)
+            trainer = start(pairs["train"], width, saved[1]["steps"] if saved else 0)
             if saved:
                 trainer.restore(*saved)
             note = {"width": width}
-            trainer.fit(series, pairs["validation"], 60 * minutes, checkpoint, note)
+            trainer.fit(pairs["validation"], 60 * minutes, checkpoint, note)
             with suppress(FileExistsError):  # the same job, run twice at once: the first one stands
                 trained = trainer.forecast.state_dict()
                 save_tensors(weights, trained, note | {"curve": trainer.curve}, publish=creating)
@@ -89,7 +93,8 @@ def train(
         if not cat.store.parts(PREDICTION_ERRORS, run.id):
             forecast, note = load_forecast(cat, run, where)
             cat.store.write(TRAINING_CURVES, run.id, _columns(note["curve"]))
-            errors = score({name: forecast, **baselines}, series, pairs["test"], where)
+            predictors = {name: forecast, "persistence": nn.Identity(), "advection": forecast.carry}
+            errors = score(predictors, PairReader(series, forecast.carry), pairs["test"], where)
             cat.store.write(PREDICTION_ERRORS, run.id, errors)
     if warning := shortfall(cat, run):
         progress.note(warning)
@@ -116,24 +121,31 @@ def shortfall(catalog: Catalog, run: Run) -> str | None:
 
 
 def _trainer(
-    series: Series, pairs: list[Pair], run: Run, width: int, device: torch.device, steps: int = 0
+    series: Series,
+    carry: Shift | Trace,
+    run: Run,
+    device: torch.device,
+    pairs: list[Pair],
+    width: int,
+    steps: int = 0,
 ) -> Trainer:
     """With `steps` already taken, the windows to come are not the first ones over again."""
     seed = run.settings["seed"]
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         design = Design.of(run.settings["architecture"], width)
-        forecast = Forecast(design, series, run.settings["lag"])
+        forecast = Forecast(design, series, carry)
     return Trainer(forecast.to(device), series, pairs, seed + steps)
 
 
-def _width(series: Series, pairs: list[Pair], run: Run, device: torch.device) -> int:
+def _width(series: Series, pairs: list[Pair], run: Run, start: Callable[..., Trainer]) -> int:
     """The width of the first level, from timing a few steps on this machine."""
     if run.settings["architecture"] == "paper":
         return _WIDTHS[0]
     for width in _WIDTHS[:-1]:
-        trainer = _trainer(series, pairs[:1], run, width, device)
-        batch = trainer.windows.cut([trainer.windows.example(series.pair(pairs[0]))])
+        trainer = start(pairs[:1], width)
+        device = trainer.forecast.input_scale.device
+        batch = trainer.windows.cut([trainer.windows.example(trainer.windows.read(pairs[0]))])
         fastest = math.inf
         for _ in range(3):
             began = time.perf_counter()

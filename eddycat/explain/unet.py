@@ -42,7 +42,9 @@ class Design:
 class UNet(nn.Module):
     """(batch, component, y, z, x) to the same, for any size in z and x."""
 
-    def __init__(self, design: Design, *, components: int, rows: int, plane: bool) -> None:
+    def __init__(
+        self, design: Design, inputs: int, outputs: int, *, rows: int, plane: bool
+    ) -> None:
         super().__init__()
         self._design = design
         self._kernel = (3, 1 if plane else 3, 3)
@@ -50,14 +52,14 @@ class UNet(nn.Module):
         widths, merged = design.widths, 2 if design.paper else 1
         self.down = nn.ModuleList(
             self._blocks(before, width, design.down)
-            for before, width in zip((components, *widths), widths, strict=False)
+            for before, width in zip((inputs, *widths), widths, strict=False)
         )
         self.pools = nn.ModuleList(nn.MaxPool3d(pool, ceil_mode=True) for _ in range(2))
         self.spread = nn.ModuleList(
             nn.ConvTranspose3d(widths[i + 1], widths[i], pool, pool) for i in range(2)
         )
         self.up = nn.ModuleList(self._blocks(merged * w, w, design.up) for w in widths[:2])
-        self.last = _Conv(widths[0], components, self._kernel, padding="same")
+        self.last = _Conv(widths[0], outputs, self._kernel, padding="same")
         nn.init.zeros_(self.last.weight)
         nn.init.zeros_(self.last.get_parameter("bias"))
         if not design.paper:

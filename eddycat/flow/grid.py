@@ -94,6 +94,16 @@ class Grid:
         """The array axes that statistics are averaged over: the periodic ones."""
         return tuple(i for i, axis in enumerate(self.axes) if axis.period is not None)
 
+    @property
+    def may_be_masked(self) -> bool:
+        """Whether each point has statistics of its own, so that NaN can mark an invalid vector."""
+        return not self.homogeneous
+
+    @cached_property
+    def cells(self) -> Floats:
+        """The volume of every cell."""
+        return np.einsum("j,k,i->jki", *(axis.widths for axis in self.axes))
+
     @cached_property
     def weights(self) -> Floats:
         """Cell volumes, scaled to a mean of one, and with one entry along each periodic axis.
@@ -150,6 +160,15 @@ class Grid:
         """The rows that lie on a wall."""
         return (np.abs(self.heights) < _SAME_PLACE * self.y.widths) & self.has_wall
 
+    @property
+    def reaches_wall(self) -> tuple[bool, bool]:
+        """Whether the first row, and the last, is on a wall or within one step of it."""
+        y, steps = self.y.points, np.diff(self.y.points) * (1 + _SAME_PLACE)
+        return (
+            self.lower_wall is not None and bool(y[0] - self.lower_wall <= steps[0]),
+            self.upper_wall is not None and bool(self.upper_wall - y[-1] <= steps[-1]),
+        )
+
     def to_json(self) -> dict[str, Any]:
         axes = {
             name: {"points": axis.points.tolist(), "period": axis.period}
@@ -171,4 +190,4 @@ _SAME_PLACE = 0.01
 def describe_shape(shape: tuple[int, ...]) -> str:
     """A (y, z, x) shape in the order that people quote it: `64 x 65 x 48`."""
     ny, nz, nx = shape
-    return f"{nx} x {ny} x {nz}"
+    return f"{nx} x {ny}" + f" x {nz}" * (nz > 1)

@@ -1,4 +1,4 @@
-"""The physical scales of a channel. They come from the file or the user, and are never guessed."""
+"""The physical scales of a flow. They come from the file or the user, and are never guessed."""
 
 import math
 from dataclasses import asdict, dataclass, replace
@@ -8,12 +8,11 @@ from typing import Any, Self
 import numpy as np
 
 from eddycat.errors import EddycatError, flag, require_positive
-from eddycat.flow.grid import Axis, Floats, Grid
 
 
 @dataclass(frozen=True)
 class Scales:
-    """What is known of a channel's scales; the rest is None.
+    """What is known of a flow's scales; the rest is None.
 
     `u_tau`, `nu` and `dt` are in the data's units, and `box` is (Lx, Lz) in half-heights.
     """
@@ -50,8 +49,8 @@ class Scales:
     def over(self, other: Self) -> Self:
         """These scales, with `other` filling in what they leave open."""
         inherited = other.known()
-        if self.dt is not None:
-            inherited.pop("dt_plus", None)
+        if self.dt or self.dt_plus:
+            inherited |= {"dt": None, "dt_plus": None}
         wall_scales = {"re_tau", "u_tau", "nu"}
         given = wall_scales & self.known().keys()
         # Any two of the three fix the third, so only as many are inherited as are lacking.
@@ -61,15 +60,17 @@ class Scales:
             del inherited[name]
         return replace(self, **inherited | self.known())
 
-    def completed(self, half_height: float, path: Path) -> Self:
+    def completed(self, half_height: float | None, path: Path, *, lacks_box: bool = False) -> Self:
         """Every scale that follows from the known ones, by Re_τ = u_τ h / ν and Δt⁺ = Δt u_τ² / ν.
 
         With no wall scale at all the data keeps its own units. Part of one is an error.
         """
         re_tau, u_tau, nu, dt_plus = self.re_tau, self.u_tau, self.nu, self.dt_plus
         wall_scales = sum(scale is not None for scale in (re_tau, u_tau, nu))
-        missing = [] if self.box else ["--box LX LZ (in half-heights)"]
-        if wall_scales == 1 or (wall_scales == 0 and (missing or dt_plus)):
+        missing = ["--box LX LZ (in half-heights)"] if lacks_box else []
+        if half_height is None and (wall_scales or dt_plus) and not (u_tau and nu):
+            missing.append("both --u-tau and --nu (with no half-height, --re-tau fixes neither)")
+        elif wall_scales == 1 or (wall_scales == 0 and (missing or dt_plus)):
             missing.append("two of --re-tau, --u-tau and --nu (for wall units)")
         if missing:
             raise EddycatError(
@@ -78,41 +79,28 @@ class Scales:
             )
         if self.dt and dt_plus:
             raise EddycatError("Give the time between snapshots as --dt-plus or --dt, not both.")
-        if (
-            re_tau
-            and u_tau
-            and nu
-            and not math.isclose(re_tau, u_tau * half_height / nu, rel_tol=0.01)
-        ):
-            raise EddycatError(
-                f"--u-tau and --nu give Re_tau = {u_tau * half_height / nu:.4g} for the "
-                f"half-height of {path}, not {re_tau:g}. Give only two of the three."
-            )
-        if re_tau and nu and not u_tau:
-            u_tau = re_tau * nu / half_height
-        if u_tau and nu and not re_tau:
-            re_tau = u_tau * half_height / nu
-        if re_tau and u_tau:
+        if half_height and wall_scales:
+            u_tau = u_tau or re_tau * nu / half_height  # type: ignore[operator]
+            implied = u_tau * half_height / nu if nu else re_tau
+            assert implied is not None
+            if re_tau and not math.isclose(re_tau, implied, rel_tol=0.01):
+                raise EddycatError(
+                    f"--u-tau and --nu give Re_tau = {implied:.4g} for the "
+                    f"half-height of {path}, not {re_tau:g}. Give only two of the three."
+                )
+            re_tau = re_tau or implied
             nu = u_tau * half_height / re_tau
-        if self.dt:
-            dt_plus = self.dt * u_tau**2 / nu if u_tau and nu else self.dt
-        return type(self)(re_tau, u_tau, nu, self.box, dt_plus)
+        known = type(self)(re_tau, u_tau, nu, self.box)
+        return replace(known, dt_plus=self.dt * known.per_time if self.dt else dt_plus)
 
-    def channel_grid(self, y: Floats, shape: tuple[int, int, int]) -> Grid:
-        """The grid of a channel with walls at both ends of `y`, from completed scales."""
-        assert self.box is not None
-        half_height = (y[-1] - y[0]) / 2
-        height = self.re_tau or half_height
-        distance = (y - y[0]) * (height / half_height)
-        _, nz, nx = shape
-        return Grid(
-            y=Axis(distance),
-            z=Axis.periodic(nz, self.box[1] * height) if nz > 1 else Axis.flat(),
-            x=Axis.periodic(nx, self.box[0] * height),
-            lower_wall=0.0,
-            upper_wall=float(distance[-1]),
-            wall_units=self.re_tau is not None,
-        )
+    @property
+    def per_length(self) -> float:
+        """From the data's units to the catalog's, once the scales are completed."""
+        return self.u_tau / self.nu if self.u_tau and self.nu else 1.0
+
+    @property
+    def per_time(self) -> float:
+        return self.per_length * (self.u_tau or 1.0)
 
 
 def _spell(value: float | tuple[float, ...]) -> str:

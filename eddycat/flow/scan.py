@@ -1,45 +1,54 @@
 """The first pass over a snapshot: its statistics and its fingerprint, from one read."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from eddycat.errors import EddycatError
 from eddycat.flow.grid import Floats, Grid
-from eddycat.flow.hdf5 import Slab, SnapshotFile
+from eddycat.flow.readers.contents import LayoutError
+from eddycat.flow.readers.recording import Slab
 from eddycat.flow.series import Fingerprint
 from eddycat.flow.statistics import Statistics
 
 
-def scan(file: SnapshotFile, grid: Grid) -> tuple[Statistics, str]:
+def scan(
+    slabs: Iterable[tuple[slice, Slab]], grid: Grid, components: int
+) -> tuple[Statistics, str]:
     """A snapshot's statistics, in the file's units, and the fingerprint of its values."""
-    fingerprint = Fingerprint(file.components)
+    fingerprint = Fingerprint(components)
     pieces = []
-    for _, slab in file.slabs():
+    for _, slab in slabs:
         pieces.append(slab_statistics(slab, grid.homogeneous))
         fingerprint.update(slab)
+    parts = {name: [vars(piece)[name] for piece in pieces] for name in vars(pieces[0])}
     statistics = Statistics(
-        pieces[0].samples,
         **{
-            name: np.concatenate([getattr(piece, name) for piece in pieces], axis=-3)
-            for name in ("mean", "variance", "uv", "least", "greatest")
-        },
+            name: np.concatenate(arrays, axis=-3) if np.ndim(arrays[0]) else arrays[0]
+            for name, arrays in parts.items()
+        }
     )
     broken = np.argwhere(~np.isfinite(statistics.variance))
     if len(broken):
         component, row, *_ = broken[0]
-        raise EddycatError(
-            f"{file.path} has NaN or infinite values in {'uvw'[component]}, first at "
-            f"y = {file.y[row]:g}. Write it again, or move it away."
+        raise LayoutError(
+            f"has NaN or infinite values in {'uvw'[component]}, first in row {row} from the "
+            "bottom. Write it again, or move it away. Only a field with no periodic axis may have "
+            "invalid vectors"
         )
     return statistics, str(fingerprint)
 
 
 def slab_statistics(slab: Slab, homogeneous: tuple[int, ...]) -> Statistics:
     """The statistics of some rows of one snapshot, over the `homogeneous` axes."""
+    if not homogeneous:
+        values = np.array(slab, np.float64)
+        valid, none = ~np.isnan(values[0]), np.zeros_like(values)
+        mean, least, greatest = (np.where(valid, values, fill) for fill in (0, np.inf, -np.inf))
+        return Statistics(valid.astype(np.int64), mean, none, none[0], least, greatest)
     shape = [1 if axis in homogeneous else size for axis, size in enumerate(slab[0].shape)]
     order = sorted(range(3), key=lambda axis: axis in homogeneous)
     groups = [
@@ -52,7 +61,7 @@ def slab_statistics(slab: Slab, homogeneous: tuple[int, ...]) -> Statistics:
         results[:3, i] = _moments(group, groups[1])
         results[3:, i] = _extremes(group.view(f"i{group.itemsize}")).view(group.dtype)
     mean, variance, with_v, least, greatest = results.reshape(5, len(slab), *shape)
-    return Statistics(groups[0].shape[1], mean, variance, with_v[0], least, greatest)
+    return Statistics(np.array(groups[0].shape[1]), mean, variance, with_v[0], least, greatest)
 
 
 @numba.njit(cache=True, nogil=True)

@@ -4,14 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 import xxhash
 
 from eddycat.errors import EddycatError
-from eddycat.flow.grid import Field, Grid
-from eddycat.flow.hdf5 import Slab, open_snapshot
+from eddycat.flow.domain import Domain
+from eddycat.flow.grid import Field, Floats, Grid
+from eddycat.flow.parsed import Parsed
+from eddycat.flow.readers.formats import is_scattered
+from eddycat.flow.readers.recording import Slab, open_recording
 from eddycat.flow.scales import Scales
 from eddycat.flow.statistics import Statistics
 
@@ -24,9 +27,10 @@ class Fingerprint:
     def __init__(self, components: int) -> None:
         self._hashes = [xxhash.xxh3_64() for _ in range(components)]
 
-    def update(self, slab: Slab) -> None:
-        for running, component in zip(self._hashes, slab, strict=True):
+    def update(self, slab: Slab) -> Self:
+        for running, component in zip(self._hashes, slab, strict=False):
             running.update(component.data)
+        return self
 
     def __str__(self) -> str:
         return xxhash.xxh3_64_hexdigest(b"".join(running.digest() for running in self._hashes))
@@ -49,11 +53,20 @@ class Snapshot:
     """Where a snapshot is, and when. `frame` counts time steps within its `sequence`."""
 
     path: Path
+    place: int
+    """Which of its file's snapshots it is."""
     stamp: Stamp
     fingerprint: str
+    number: float | None
+    """What its file numbers it."""
+    time_plus: float | None
     sequence: int
     frame: float
-    time_plus: float | None
+
+    @property
+    def is_untouched(self) -> bool:
+        """Whether the file system vouches for it."""
+        return not is_scattered(self.path) and Stamp.of(self.path) == self.stamp
 
 
 class Split(NamedTuple):
@@ -66,28 +79,63 @@ class Split(NamedTuple):
 
 @dataclass(frozen=True)
 class Series:
-    """Snapshots with their grid, scales and statistics, the last in wall units.
+    """Snapshots with their domain and statistics, the last in wall units.
 
     `statistics` fixes the mean and the thresholds. `overall` covers every snapshot, and differs
     from it once snapshots have been added.
     """
 
-    grid: Grid
-    scales: Scales
+    domain: Domain
     snapshots: Sequence[Snapshot]
     statistics: Statistics
     overall: Statistics
+    parsed: Parsed
 
     def __len__(self) -> int:
         return len(self.snapshots)
 
     @property
+    def grid(self) -> Grid:
+        return self.domain.grid
+
+    @property
+    def scales(self) -> Scales:
+        return self.domain.scales
+
+    @property
     def components(self) -> int:
-        return len(self.statistics.mean)
+        return self.domain.components
+
+    @property
+    def mean_flow(self) -> Floats:
+        """The mean of the files, with any base flow that they leave out."""
+        mean = self.statistics.mean.copy()
+        mean[0] += np.reshape(self.domain.base_flow or 0.0, (-1, 1, 1))
+        return mean
+
+    @property
+    def valid_share(self) -> Floats:
+        """For each point, or for all: the share of the snapshots in which its vector is valid."""
+        return self.overall.samples / len(self) if self.grid.may_be_masked else np.ones(())
 
     def slabs(self, snapshot: int) -> Iterator[tuple[slice, list[Field]]]:
-        """A snapshot's fluctuations in wall units, in slabs of y that share their memory."""
+        """A snapshot's fluctuations in wall units, in slabs of y that share their memory.
+
+        Invalid vectors are NaN.
+        """
+        factor = self.domain.per_velocity
+        for rows, slab in self._as_stored(snapshot):
+            for component, mean in zip(slab, self.statistics.mean[:, rows], strict=True):
+                component -= (mean / factor).astype(component.dtype)
+                component *= factor
+            yield rows, [component.astype(np.float32, copy=False) for component in slab]
+
+    def _as_stored(self, snapshot: int) -> Iterator[tuple[slice, Slab]]:
         record = self.require(snapshot)
+        kept = self.parsed.read(record.fingerprint)
+        if kept and str(Fingerprint(self.components).update(kept)) == record.fingerprint:
+            yield slice(0, len(self.grid.y)), kept
+            return
         if not record.path.exists():
             raise EddycatError(
                 f"{record.path} (snapshot {snapshot}) is gone. If the files have moved, "
@@ -97,24 +145,20 @@ class Series:
             f"{record.path} has changed since it was ingested as snapshot {snapshot}. "
             "Put the original back, or run `eddycat ingest` with --rebuild."
         )
-        touched = Stamp.of(record.path) != record.stamp
+        touched = not record.is_untouched
         fingerprint = Fingerprint(self.components)
-        u_tau = self.scales.u_tau or 1.0
-        with open_snapshot(record.path) as file:
-            if (file.shape, file.components) != (self.grid.shape, self.components):
+        with open_recording(record.path, self.domain.description) as recording:
+            if (recording.shape, recording.components) != (self.domain.shape, self.components):
                 raise changed
-            for rows, slab in file.slabs():
+            for rows, slab in self.domain.slabs(recording, record.place):
                 if touched:
                     fingerprint.update(slab)
-                for component, mean in zip(slab, self.statistics.mean[:, rows], strict=True):
-                    component -= (mean * u_tau).astype(component.dtype)
-                    component *= 1 / u_tau
-                yield rows, [component.astype(np.float32, copy=False) for component in slab]
+                yield rows, slab
         if touched and str(fingerprint) != record.fingerprint:
             raise changed
 
     def fluctuations(self, snapshot: int) -> Field:
-        """A snapshot's (component, y, z, x) fluctuations in wall units."""
+        """A snapshot's (component, y, z, x) fluctuations in wall units; NaN where invalid."""
         field = np.empty((self.components, *self.grid.shape), np.float32)
         for rows, slab in self.slabs(snapshot):
             for whole, piece in zip(field, slab, strict=True):

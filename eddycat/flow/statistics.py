@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eddycat.flow.grid import Floats, Grid
 
@@ -13,10 +14,11 @@ class Statistics:
     """Moments over time and the homogeneous axes, with divisor n.
 
     Arrays are (component, y, z, x), with one entry along each homogeneous axis; `uv` has no
-    component axis.
+    component axis. `samples` is one number or, where vectors may be invalid, one for each point.
+    A point with none has a mean and variance of zero.
     """
 
-    samples: int
+    samples: NDArray[np.int64]
     mean: Floats
     variance: Floats
     uv: Floats
@@ -26,7 +28,7 @@ class Statistics:
     def __add__(self, other: Self) -> Self:
         """The statistics of both sets of samples together (Chan, Golub and LeVeque's update)."""
         samples = self.samples + other.samples
-        theirs = other.samples / samples
+        theirs = other.samples / np.maximum(samples, 1)
         ours = 1 - theirs
         shift = other.mean - self.mean
         return type(self)(

@@ -1,6 +1,8 @@
 """A family of structures is a scalar field, a scale to measure it by, and sign classes."""
 
+import copy
 from collections.abc import Callable
+from typing import Self
 
 import numba
 import numpy as np
@@ -32,6 +34,17 @@ class Family:
         field, classes = self._criterion(snapshot, rows, velocity)
         field *= self._per_scale[rows]
         return field, classes
+
+    def unsigned(self) -> Self:
+        """The same intense points, all of one class."""
+
+        def criterion(snapshot: int, rows: slice, velocity: list[Field]) -> tuple[Field, Classes]:
+            field, classes = self._criterion(snapshot, rows, velocity)
+            return field, np.ones_like(classes)
+
+        twin = copy.copy(self)
+        twin._criterion = criterion
+        return twin
 
 
 def q_events(statistics: Statistics, grid: Grid) -> Family:

@@ -56,8 +56,9 @@ def choose_hole(
         return hole, lambda _catalog, _run: None
     size = int(np.clip(_SAMPLE_POINTS // np.prod(series.grid.shape), *_SAMPLE_SNAPSHOTS))
     sample = spread(snapshots, size)
-    for holes in (_SWEEP, _WIDE_SWEEP):
-        structures, largest_share = _mean_sweep(series, family, sample, holes, small_below)
+    # In a plane, four sign classes may never join up, however low H is. The intense points do.
+    for swept, holes in ((family, _SWEEP), (family, _WIDE_SWEEP), (family.unsigned(), _WIDE_SWEEP)):
+        structures, largest_share = _mean_sweep(series, swept, sample, holes, small_below)
         has_peak = structures.max() > max(structures[0], structures[-1])
         if has_peak or hole != "auto":
             break
@@ -65,6 +66,11 @@ def choose_hole(
         raise EddycatError(
             f"The number of `{family.name}` structures has no peak between H = {holes[0]:.2g} and "
             f"{holes[-1]:.2g}, so `auto` cannot choose. Give a number as --hole."
+        )
+
+    if swept is not family:
+        progress.note(
+            "Split by sign, the count has no peak, so H is where it peaks without the split."
         )
 
     def store(catalog: Catalog, parent: Run) -> None:

@@ -118,8 +118,8 @@ def _truncated(grid: Grid, y: Extent, z: Extent, x: Extent) -> NDArray[np.bool_]
     for axis, span in ((grid.z, z), (grid.x, x)):
         if axis.period is None and len(axis) > 1:
             truncated |= (span.first == 0) | (span.last == len(axis) - 1)
-    if grid.lower_wall is None:
+    if not grid.reaches_wall[0]:
         truncated |= y.first == 0
-    if grid.upper_wall is None:
+    if not grid.reaches_wall[1]:
         truncated |= y.last == len(grid.y) - 1
     return truncated

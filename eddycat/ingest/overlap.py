@@ -50,7 +50,7 @@ def shared_volumes(a: Labels, b: Labels, grid: Grid) -> tuple[Floats, Floats, Fl
 
 
 def _rows(catalog: Catalog, family_a: str, family_b: str, snapshot: int) -> list[Rows]:
-    grid = catalog.series.grid
+    grid, valid_share = catalog.series.grid, catalog.series.valid_share
     a, b, both = shared_volumes(
         catalog.stretches(snapshot, family_a), catalog.stretches(snapshot, family_b), grid
     )
@@ -58,7 +58,7 @@ def _rows(catalog: Catalog, family_a: str, family_b: str, snapshot: int) -> list
         {
             "row": np.arange(len(grid.y), dtype=np.int32),
             "y_plus": grid.folded_heights,
-            "volume": grid.y.widths * grid.z.length * grid.x.length,
+            "volume": (grid.weights * valid_share).mean((1, 2)) * grid.volume / len(grid.y),
             "volume_a": a,
             "volume_b": b,
             "volume_both": both,

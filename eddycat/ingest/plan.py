@@ -12,11 +12,16 @@ from eddycat.catalog.runs import Run
 from eddycat.catalog.store import Store
 from eddycat.catalog.stored_series import series_run
 from eddycat.errors import EddycatError, flag
-from eddycat.flow.grid import Grid
+from eddycat.flow.domain import Domain
+from eddycat.flow.glance import Glance
+from eddycat.flow.parsed import Parsed
+from eddycat.flow.readers.description import Description
+from eddycat.flow.readers.recording import open_recording
 from eddycat.flow.scales import Scales
-from eddycat.flow.series import Series, Snapshot, Stamp
+from eddycat.flow.series import Series, Snapshot
 from eddycat.flow.statistics import Statistics
-from eddycat.ingest.survey import Layout, Surveyed, survey
+from eddycat.ingest.plausibility import check_axes, check_mean_flow
+from eddycat.ingest.survey import Surveyed, frames_of, survey
 from eddycat.ingest.timeline import JITTER, place_in_time, time_step
 
 # The most that added snapshots may move the volume mean of u′v′ before the user must decide.
@@ -24,31 +29,56 @@ _TOLERATED_DRIFT = 0.05
 
 
 def new_series(
-    paths: Sequence[Path], given: Scales, root: Path, *, replacing: Catalog | None = None
+    paths: Sequence[Path],
+    given: Scales,
+    said: Description,
+    root: Path,
+    parsed: Parsed,
+    *,
+    replacing: Catalog | None = None,
 ) -> tuple[Run, Series]:
     """A series with statistics of its own, over `paths` and the files of the one it replaces."""
     inherited, old_step = Scales(), None
     if replacing is not None:
-        inherited, old_step = replacing.series.scales, replacing.series_run.settings["step"]
+        inherited = replacing.series.domain.stated
+        old_step = replacing.series_run.settings["step"]
         paths = _with_catalogued(paths, replacing.series.snapshots)
-    layout = Layout.of(paths[0], given, inherited)
-    files, statistics = survey(paths, layout, root)
+    with open_recording(paths[0], said) as first:
+        glance = Glance.at(first, frames_of(first)[0].place)
+        check_axes(first, glance)
+        domain = Domain.of(first, glance, said, given, inherited)
+    files, statistics = survey(paths, domain, root, parsed)
     assert statistics is not None
-    _require_two_walls(statistics, layout.grid, paths[0])
+    require_statistics(domain, statistics, paths[0])
+    if not first.description.unchecked:
+        check_mean_flow(domain, statistics, paths[0], first.roles)
+    if not domain.base_flow and not said.advection and _has_no_mean(statistics):
+        domain = replace(domain, fitted_advection=True)
 
-    scales, step = layout.scales, time_step(files)
+    scales, step = domain.scales, time_step(files)
     step_given = bool(given.dt_plus or given.dt)
     if any(file.time_plus is not None for file in files):
         step = _stated_step(files, step, scales.dt_plus, insist=step_given)
         scales = replace(scales, dt_plus=step)
-    elif inherited.dt_plus and not step_given and step not in (None, old_step):
+    elif (inherited.dt_plus or inherited.dt) and not step_given and step not in (None, old_step):
         raise EddycatError(
             f"The files are now numbered {step:g} apart, not {old_step:g} as in {root}. "
             "Give the time between neighbours anew, as --dt-plus or --dt."
         )
     snapshots = place_in_time(files, [], step=step or 1, dt_plus=scales.dt_plus)
-    series = Series(layout.grid, scales, snapshots, statistics, statistics)
+    series = Series(replace(domain, scales=scales), snapshots, statistics, statistics, parsed)
     return series_run(Store(root), series, step or 1), series
+
+
+def require_statistics(domain: Domain, statistics: Statistics, path: Path) -> None:
+    """With no periodic axis, a mean and an rms can only be taken over time."""
+    if domain.grid.may_be_masked and (most := statistics.samples.max()) < 2:
+        raise EddycatError(
+            f"{path} has no valid vector. Check the export, and --invalid."
+            if most == 0
+            else f"{path} is a single frame. With no periodic axis, the mean and rms at each point "
+            "are taken over time, so one frame has no fluctuations. Ingest the whole series."
+        )
 
 
 def extended_series(
@@ -56,45 +86,48 @@ def extended_series(
     series: Series,
     paths: Sequence[Path],
     given: Scales,
+    said: Description,
     root: Path,
     *,
     keep_statistics: bool,
 ) -> Series:
-    """`series` with the new files among `paths` added, and those that have moved found again."""
-    layout = Layout(series.grid, series.scales, series.components)
-    _require_same_scales(given, layout, paths[0], root)
+    """`series` with the new snapshots among `paths` added, and moved ones found again."""
+    _require_same_options(given, said, series.domain, paths[0], root)
     snapshots = list(series.snapshots)
-    numbers = {record.path: snapshot for snapshot, record in enumerate(snapshots)}
-    unread = [p for p in paths if p not in numbers or Stamp.of(p) != snapshots[numbers[p]].stamp]
+    numbers = {(record.path, record.place): snapshot for snapshot, record in enumerate(snapshots)}
+    stamped = {record.path: record for record in snapshots}
+    unread = [path for path in paths if path not in stamped or not stamped[path].is_untouched]
     if not unread:
         return series
 
-    # A file of a known name may be a catalogued snapshot, in its old place or a new one.
-    names = {record.path.name for record in snapshots}
-    gone = {record.stamp.bytes for record in snapshots if not record.path.exists()}
-    familiar = {path for path in unread if path.name in names or Stamp.of(path).bytes in gone}
-    files, added = survey(unread, layout, root, uncounted=familiar)
     by_contents: dict[str, list[int]] = {}
     for snapshot, record in enumerate(snapshots):
         by_contents.setdefault(record.fingerprint, []).append(snapshot)
+
+    def same_as(found: Surveyed) -> list[int]:
+        """A catalogued snapshot, in its old place, under its old name, or else no longer there."""
+        twins = [
+            s for s in by_contents.get(found.fingerprint, []) if snapshots[s].place == found.place
+        ]
+        same = [s for s in twins if snapshots[s].path == found.path]
+        same += [s for s in twins if snapshots[s].path.name == found.path.name]
+        return same + [s for s in twins if not snapshots[s].path.exists()]
+
+    files, added = survey(
+        unread, series.domain, root, series.parsed, is_catalogued=lambda each: bool(same_as(each))
+    )
     new = []
     for file in files:
-        twins = by_contents.get(file.fingerprint, [])
-        if file.path in numbers and numbers[file.path] not in twins:
+        number = numbers.get((file.path, file.place))
+        if number is not None and series.snapshots[number].fingerprint != file.fingerprint:
             raise EddycatError(
-                f"{file.path} has changed since it was ingested as snapshot {numbers[file.path]}."
+                f"{file.path} has changed since it was ingested as snapshot {number}."
                 "\nNothing was written. Put the original back, or add --rebuild."
             )
-        same = [s for s in twins if snapshots[s].path == file.path]
-        same += [s for s in twins if snapshots[s].path.name == file.path.name]
-        same += [s for s in twins if not snapshots[s].path.exists()]
-        if same:
+        if same := same_as(file):
             snapshots[same[0]] = replace(snapshots[same[0]], path=file.path, stamp=file.stamp)
         else:
             new.append(file)
-    if strangers := [file.path for file in new if file.path in familiar]:
-        _, theirs = survey(strangers, layout, root)
-        added = added + theirs if added and theirs else theirs
 
     overall = series.overall + added if added else series.overall
     if added and not keep_statistics:
@@ -141,34 +174,31 @@ def _with_catalogued(paths: Sequence[Path], snapshots: Sequence[Snapshot]) -> li
         namesakes = elsewhere.get(path.name)
         return namesakes.pop(0) if namesakes else None
 
-    kept = [whereabouts(record.path) for record in snapshots]
+    kept = [whereabouts(path) for path in dict.fromkeys(record.path for record in snapshots)]
     if lost := kept.count(None):
-        progress.note(f"Leaving out {progress.count(lost, 'snapshot')} whose files are gone.")
+        progress.note(f"Leaving out {progress.count(lost, 'file')} that cannot be found.")
     present = dict.fromkeys(path for path in kept if path is not None)
     return [*present, *(path for path in paths if path not in present)]
 
 
-def _require_same_scales(given: Scales, layout: Layout, path: Path, root: Path) -> None:
-    stored = layout.scales
-    wanted = given.over(stored).completed(layout.half_height, path)
+def _require_same_options(
+    given: Scales, said: Description, domain: Domain, path: Path, root: Path
+) -> None:
+    stored, described = domain.scales, domain.description.known()
+    wanted = given.over(domain.stated).completed(domain.geometry.half_height, path)
     unknown = [flag(name) for name in wanted.known() if name not in stored.known()]
-    if difference := stored.difference(wanted) or (unknown and f"no {' or '.join(unknown)}"):
+    other = [flag(name) for name, value in said.known().items() if value != described.get(name)]
+    difference = stored.difference(wanted) or (unknown and f"no {' or '.join(unknown)}")
+    if difference := difference or (other and f"another {other[0]}, or none"):
         raise EddycatError(
             f"{root} was made with {difference}.\nNothing was written. "
-            "Leave the scales out to keep the catalog's, or add --rebuild to use the new ones."
+            "Leave that out to keep the catalog's, or add --rebuild to use the new one."
         )
 
 
-def _require_two_walls(statistics: Statistics, grid: Grid, path: Path) -> None:
-    """A mean flow with next to no shear at one end of y has a centreline or free stream there."""
-    mean = statistics.mean[0].mean(axis=(1, 2))
-    shear = np.abs(np.diff(mean) / np.diff(grid.y.points))[[0, -1]]
-    if np.ptp(mean) > 3 * statistics.rms[0].max() and shear.min() < 0.2 * shear.max():
-        end = "lower" if shear[0] < shear[1] else "upper"
-        raise EddycatError(
-            f"{path} has no wall at the {end} end of y: its mean flow has almost no shear there."
-            "\nNothing was written. Only a whole channel, from wall to wall, can be ingested."
-        )
+def _has_no_mean(statistics: Statistics) -> bool:
+    """Whether the files hold fluctuations, or a flow that goes nowhere."""
+    return bool(np.mean(statistics.mean**2) < 0.25 * statistics.variance.mean())
 
 
 def _require_little_drift(series: Series, overall: Statistics, added: int) -> None:

@@ -1,8 +1,11 @@
 """One family's structures, snapshot by snapshot, into the catalog."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from eddycat.catalog.catalog import Catalog
 from eddycat.catalog.jobs import run_job
@@ -12,13 +15,20 @@ from eddycat.catalog.schema import LABELS, SEGMENTATIONS, STRUCTURES
 from eddycat.catalog.store import Rows
 from eddycat.flow.grid import Field
 from eddycat.flow.series import Series
-from eddycat.ingest.families import Family
+from eddycat.ingest.families import Classes, Family
 from eddycat.ingest.label import label
 from eddycat.ingest.measure import measure
 from eddycat.ingest.threshold import find_stretches
 
 # In this order a structure is never seen without its labels.
 SEGMENT_TABLES = (LABELS, STRUCTURES, SEGMENTATIONS)
+
+
+class Segmented(NamedTuple):
+    labels: Labels
+    columns: dict[str, Any]
+    volume: float
+    """Of the points with a valid vector."""
 
 
 def segment(
@@ -28,13 +38,38 @@ def segment(
     hole: float,
     small_below: float | None = None,
     snapshot: int = 0,
-) -> tuple[Labels, dict[str, Any]]:
-    """The labels and the measured columns of one snapshot, given as slabs of fluctuations."""
+) -> Segmented:
+    """One snapshot's structures, from slabs of its fluctuations, which are NaN where invalid."""
     grid = family.grid
-    intensities = ((*family.intensity(snapshot, rows, slab), slab) for rows, slab in slabs)
-    stretches = find_stretches(intensities, hole, grid)
+    invalid = np.zeros(grid.shape if grid.may_be_masked else 0, np.bool_)
+
+    def intensities() -> Iterator[tuple[Field, Classes, list[Field]]]:
+        for rows, slab in slabs:
+            intensity, classes = family.intensity(snapshot, rows, slab)
+            if grid.may_be_masked:
+                invalid[rows] = np.isnan(slab[0])
+                for array in (intensity, *slab):
+                    array[invalid[rows]] = 0
+            yield intensity, classes, slab
+
+    stretches = find_stretches(intensities(), hole, grid)
     labels = label(stretches, grid)
-    return labels, measure(stretches, labels, grid, small_below=small_below)
+    columns = measure(stretches, labels, grid, small_below=small_below)
+    if not invalid.any():
+        return Segmented(labels, columns, grid.volume)
+    at_mask = labels.to_array(grid.shape)[_beside(invalid)]
+    columns["truncated"][at_mask[at_mask > 0] - 1] = True
+    return Segmented(labels, columns, float(grid.cells[~invalid].sum()))
+
+
+def _beside(points: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Those that share a face with any of the points."""
+    near = np.zeros_like(points)
+    for axis in range(3):
+        given, found = points.swapaxes(0, axis), near.swapaxes(0, axis)
+        found[1:] |= given[:-1]
+        found[:-1] |= given[1:]
+    return near
 
 
 def segment_snapshots(
@@ -46,12 +81,12 @@ def segment_snapshots(
 
 
 def _rows(run: Run, series: Series, family: Family, snapshot: int) -> Sequence[Rows]:
-    labels, columns = segment(
+    labels, columns, volume = segment(
         series.slabs(snapshot),
         family,
         hole=run.settings["hole"],
         small_below=run.settings["small_below"],
         snapshot=snapshot,
     )
-    found = {"structures": len(columns["structure_id"])}
+    found = {"structures": len(columns["structure_id"]), "volume_plus": volume}
     return labels._asdict(), {"family": family.name, **columns}, found

@@ -1,14 +1,15 @@
-"""When each file was taken: by the time that it states, else by the number in its name."""
+"""When each snapshot was taken: by the time or the number that its file gives it, else by the
+number in the file's name."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 from statistics import median_low
 
+from eddycat.flow.readers.sources import stem_of
 from eddycat.flow.series import Snapshot
-from eddycat.flow.sources import stem_of
 from eddycat.ingest.survey import Surveyed
 
 Clock = tuple[str, float | None]
@@ -46,40 +47,77 @@ def read_names(paths: Iterable[Path]) -> dict[Path, Clock]:
     return clocks
 
 
-def time_step(files: Sequence[Surveyed]) -> float | None:
+def time_step(found: Sequence[Surveyed]) -> float | None:
     """The median advance of the clock between neighbours: 10, for 100, 110, 120 and 140."""
-    names = read_names(file.path for file in files)
-    advances = _advances(_clock(names[file.path], file.time_plus) for file in files)
+    advances = _advances(_clocks(found))
     return median_low(advances) if advances else None
 
 
 def place_in_time(
-    files: Sequence[Surveyed], known: Sequence[Snapshot], *, step: float, dt_plus: float | None
+    found: Sequence[Surveyed], known: Sequence[Snapshot], *, step: float, dt_plus: float | None
 ) -> list[Snapshot]:
-    """Records for `files`, which continue the sequences of `known` where they are named alike."""
-    names = read_names([*(record.path for record in known), *(file.path for file in files)])
-    anchors = {names[record.path][0]: record for record in known}
+    """Records for `found`, which continue the sequences of `known` where they are named alike.
+
+    A file that goes over times that its sequence already has is another run.
+    """
+    timed = any(each.time_plus is not None for each in found)
+    earlier = [
+        Surveyed(r.path, r.place, r.stamp, "", r.number, r.time_plus if timed else None)
+        for r in known
+    ]
+    clocks = _clocks([*earlier, *found])
+    anchors = {
+        name: (r.sequence, r.frame, at) for r, (name, at) in zip(known, clocks, strict=False)
+    }
+    taken = {(record.sequence, round(record.frame, 2)) for record in known}
     sequences = max((record.sequence + 1 for record in known), default=0)
-    records = []
-    for file in files:
-        timed = file.time_plus is not None
-        pattern, clock = _clock(names[file.path], file.time_plus)
-        anchor = anchors.get(pattern)
-        if anchor is None:
-            sequence, frame = sequences, 0.0
-            sequences += 1
-        else:
-            _, then = _clock(names[anchor.path], anchor.time_plus if timed else None)
-            steps = 1 if clock is None or then is None else (clock - then) / step
+
+    def frames(readings: list[float | None], frame: float, then: float | None) -> list[float]:
+        placed = []
+        for now in readings:
+            steps = 1 if now is None or then is None else (now - then) / step
             if timed and abs(steps - round(steps)) <= JITTER * abs(steps):
                 steps = round(steps)
-            sequence, frame = anchor.sequence, anchor.frame + steps
-        time_plus = frame * dt_plus if dt_plus and not timed else file.time_plus
-        anchors[pattern] = Snapshot(
-            file.path, file.stamp, file.fingerprint, sequence, frame, time_plus
-        )
-        records.append(anchors[pattern])
+            frame, then = frame + steps, now
+            placed.append(frame)
+        return placed
+
+    records = []
+    clocked = zip(found, clocks[len(known) :], strict=True)
+    for (_, name), group in groupby(clocked, lambda each: (each[0].path, each[1][0])):
+        snapshots, readings = map(list, zip(*((each, at) for each, (_, at) in group), strict=True))
+        sequence, last, then = anchors.get(name, (None, 0.0, None))
+        placed = frames(readings, last, then)
+        if sequence is None or any((sequence, round(frame, 2)) in taken for frame in placed):
+            sequence, sequences = sequences, sequences + 1
+            placed = [0.0, *frames(readings[1:], 0.0, readings[0])]
+        anchors[name] = sequence, placed[-1], readings[-1]
+        for each, frame in zip(snapshots, placed, strict=True):
+            taken.add((sequence, round(frame, 2)))
+            time_plus = frame * dt_plus if dt_plus and not timed else each.time_plus
+            records.append(
+                Snapshot(
+                    **each._asdict() | {"time_plus": time_plus}, sequence=sequence, frame=frame
+                )
+            )
     return records
+
+
+def _clocks(found: Sequence[Surveyed]) -> list[Clock]:
+    """Several snapshots in a file that neither times nor numbers them are a run of their own."""
+    in_file = Counter(each.path for each in found)
+    names = read_names(in_file)
+    clocks: list[Clock] = []
+    for each in found:
+        pattern, reading = names[each.path]
+        stated = each.number if each.time_plus is None else each.time_plus
+        if stated is not None:
+            clocks.append((pattern or str(each.path) * (in_file[each.path] > 1), stated))
+        else:
+            clocks.append(
+                (str(each.path), each.place) if in_file[each.path] > 1 else (pattern, reading)
+            )
+    return clocks
 
 
 def _read(pattern: str, names: dict[Path, list[str]], first: int, last: int) -> dict[Path, Clock]:
@@ -88,10 +126,6 @@ def _read(pattern: str, names: dict[Path, list[str]], first: int, last: int) -> 
         path: (pattern + "".join(pieces[:first]), float("".join(pieces[first : last + 1])))
         for path, pieces in names.items()
     }
-
-
-def _clock(name: Clock, time_plus: float | None) -> Clock:
-    return name if time_plus is None else (name[0], time_plus)
 
 
 def _advances(clocks: Iterable[Clock]) -> list[float]:

@@ -54,8 +54,8 @@ def test_a_job_publishes_about_sixty_snapshots_a_part(tmp_path):
 def test_a_job_killed_between_two_tables_is_completed_without_doubling(tmp_path):
     store = Store(tmp_path)
     store.publish(ATTRIBUTIONS, RUN.id, {0: values(1)})
-    tables = [ATTRIBUTIONS, SEGMENTATIONS]
-    run_job(store, RUN, tables, range(2), lambda _: [values(1), {"structures": 1}], title="")
+    tables, found = [ATTRIBUTIONS, SEGMENTATIONS], {"structures": 1, "volume_plus": 1.0}
+    run_job(store, RUN, tables, range(2), lambda _: [values(1), found], title="")
     assert [stored(store, table)["snapshot"].to_list() for table in tables] == [[0, 1], [0, 1]]
 
 

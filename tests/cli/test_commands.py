@@ -98,7 +98,9 @@ def test_every_command_is_a_function_with_the_same_options_and_defaults(command)
     function = getattr(eddycat, name)
     parameters = inspect.signature(getattr(function, name, function)).parameters
     for option in inspect.signature(command.callback).parameters.values():
-        if option.name != "format":
+        if option.name in Options.__annotations__ and "options" in parameters:
+            assert option.default is None
+        elif option.name != "format":
             assert str(parameters[option.name].default) == str(option.default)
 
 

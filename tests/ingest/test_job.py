@@ -166,12 +166,6 @@ def test_a_copy_of_a_folder_is_not_ingested_twice(files, ingested, tmp_path):
     assert_frame_equal(structures(catalog), structures(ingested))
 
 
-def test_a_half_channel_is_refused(tmp_path):
-    half = write(tmp_path / "half.h5", next(velocities(1))[:, :7], y=stretched(13)[:7])
-    with pytest.raises(EddycatError, match="no wall at the upper end"):
-        eddycat.ingest(half, into=tmp_path / "catalog", **SCALES)
-
-
 def test_numpy_numbers_name_the_same_run(catalog, files):
     before = contents(catalog.path)
     scales = SCALES | {"re_tau": np.int64(100), "dt_plus": np.float32(2), "box": np.array([4, 2])}
@@ -233,14 +227,14 @@ def with_nan(path, field):
 
 BAD_FILES = {
     "cut short": truncated,
-    "not an HDF5 file": lambda path, f: path.write_text("u v w"),
+    "not the kind of file": lambda path, f: path.write_text("u v w"),
     "NaN or infinite values in w": with_nan,
     "16 x 13 x 8 points, but the catalog's grid has 16 x 13 x 10": lambda path, f: write(
         path, f[:, :, :8]
     ),
     "other y coordinates": lambda path, f: write(path, f, y=np.linspace(-1, 1, 13)),
     "holds pressure": lambda path, f: write_datasets(path, pressure=f[0]),
-    "no dataset `y`": lambda path, f: write_datasets(path, u=f[0], v=f[1], w=f[2]),
+    "no `y` coordinates": lambda path, f: write_datasets(path, u=f[0], v=f[1], w=f[2]),
     "which axis is which": lambda path, f: write_datasets(
         path, **dict(zip("uvw", f.swapaxes(1, 2), strict=True)), y=stretched(SHAPE[0])
     ),
@@ -273,8 +267,8 @@ def test_a_missing_scale_is_asked_for(scale, remedy, files, tmp_path):
 def test_other_scales_need_a_rebuild(catalog, files):
     with pytest.raises(EddycatError, match=r"(?s)--re-tau 100, not 200.*--rebuild"):
         eddycat.ingest(files, into=catalog, re_tau=200)
-    eddycat.ingest(files, into=catalog, re_tau=200, rebuild=True)
-    assert catalog.sql("FROM statistics")["y_plus"].max() == pytest.approx(400)
+    eddycat.ingest(files, into=catalog, re_tau=120, rebuild=True)
+    assert catalog.sql("FROM statistics")["y_plus"].max() == pytest.approx(240)
 
 
 def test_a_folder_in_use_does_not_become_a_catalog(files):

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from polars.testing import assert_frame_equal
 
 import eddycat
-from eddycat.flow import hdf5
+from eddycat.flow.readers import recording
 from flows import SCALES, SHAPE, stretched, velocities, write, write_datasets
 
 Y = stretched(SHAPE[0])
@@ -56,7 +56,7 @@ def structures(catalog):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_every_layout_gives_the_same_structures(layout, tmp_path, monkeypatch):
     plain = ingest(tmp_path / "plain", write)
-    monkeypatch.setattr(hdf5, "_SLAB_POINTS", 700)
+    monkeypatch.setattr(recording, "_SLAB_POINTS", 700)
     other = ingest(tmp_path / "other", LAYOUTS[layout])
     assert len(structures(plain)) > 20
     assert_frame_equal(structures(other), structures(plain), rel_tol=1e-3, abs_tol=1e-6)

@@ -9,13 +9,12 @@ import torch
 
 from eddycat import progress
 from eddycat.errors import EddycatError, flag, require_positive, require_seed
-from eddycat.files import replacing
+from eddycat.files import PathLike, replacing
+from eddycat.flow.channel.snapshot_file import write_snapshot
 from eddycat.flow.channel.solver import Channel, State
 from eddycat.flow.channel.start import starting_state
 from eddycat.flow.devices import choose_device, explained_out_of_memory, require_memory
-from eddycat.flow.hdf5 import write_snapshot
 from eddycat.flow.scales import Scales
-from eddycat.flow.sources import PathLike
 from eddycat.flow.tensor_files import load_tensors, save_tensors
 
 _RESTART = ".restart.safetensors"  # hidden, so that `folder/*` names only snapshots

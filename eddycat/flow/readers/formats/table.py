@@ -1,0 +1,133 @@
+"""Text with a row for each vector, as PIV programs export it. Rows go where x and y put them."""
+
+import codecs
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pyarrow import csv
+
+from eddycat.flow.grid import Floats
+from eddycat.flow.readers.contents import Contents, LayoutError, Variable
+from eddycat.flow.readers.description import Description
+from eddycat.flow.readers.flags import parse_rule
+from eddycat.flow.readers.formats.table_header import Header, Start, find_start, read_header
+
+# Older programs write 9.99e9 for a vector that they did not find.
+_NO_VECTOR = 9e9
+
+
+@contextmanager
+def contents(path: Path) -> Iterator[Contents]:
+    data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    start = find_start(data)
+    columns = _parse(data[start.offset :], start)
+    filled = max(at for at, column in enumerate(columns) if column.null_count < len(column)) + 1
+    header = read_header(data[: start.offset], start.separator, range(filled, len(columns) + 1))
+    values = {name: _to_numpy(columns[at]) for name, (at, _) in header.columns.items()}
+    rules = [
+        rule
+        for rule in header.dialect.invalid
+        if all(test.name in values for test in parse_rule(rule)[0])
+    ]
+    variables = _on_grid(values, header)
+    known = Description(
+        order="zyx" if "z" in variables else "yx", invalid=" or ".join(rules) or None
+    )
+    yield Contents(f"{header.dialect.name} table", variables, known=known, text=True)
+
+
+def _parse(body: bytes, start: Start) -> list[pa.ChunkedArray]:
+    def bad_row(row: Any) -> str:
+        if row.text.strip(" \t;,\x1a")[:1] in ("", "#", "%"):
+            return "skip"
+        uneven.append(row)
+        return "error"
+
+    uneven: list[Any] = []
+    types = {f"f{i}": pa.float64() if n else pa.string() for i, n in enumerate(start.numeric)}
+    commas = start.decimal_comma or (start.separator != "," and b"," in body)
+    try:
+        table = csv.read_csv(
+            pa.py_buffer(_single_blanks(body) if start.separator == " " else body),
+            csv.ReadOptions(use_threads=False, column_names=list(types)),
+            csv.ParseOptions(delimiter=start.separator, invalid_row_handler=bad_row),
+            csv.ConvertOptions(column_types=types, decimal_point="," if commas else "."),
+        )
+    except pa.ArrowInvalid as error:
+        if uneven:
+            raise LayoutError(
+                f"is uneven: the row `{uneven[0].text[:80].strip()}` has "
+                f"{uneven[0].actual_columns} fields, and the first has {len(types)}. "
+                "Export it again, with one frame in a file"
+            ) from error
+        value = str(error).rpartition("invalid value")[2].strip()
+        mark = "comma" if commas else "point"
+        raise LayoutError(f"has {value}, which is no number with a decimal {mark}") from error
+    return table.columns
+
+
+def _single_blanks(body: bytes) -> bytes:
+    """With one space between fields, and none at either end of a line."""
+    codes = np.frombuffer(b"\n" + body.replace(b"\t", b" ") + b"\n", np.uint8)
+    codes = codes[:-1][(codes[:-1] != 32) | (codes[1:] > 32)]
+    return codes[1:][(codes[1:] != 32) | (codes[:-1] > 32)].tobytes()
+
+
+def _to_numpy(column: pa.ChunkedArray) -> NDArray[Any]:
+    values = column.to_numpy()
+    return values if values.dtype.kind == "f" else np.char.lower(np.char.strip(values.astype(str)))
+
+
+def _on_grid(columns: dict[str, NDArray[Any]], header: Header) -> dict[str, Variable]:
+    if lacking := [axis for axis in "xy" if axis not in columns]:
+        raise LayoutError(
+            f"has no column `{lacking[0]}`; it has {', '.join(columns)}. Name them x, y, u and v"
+        )
+    if (empty := np.isnan(columns["x"]) & np.isnan(columns["y"])).any():
+        columns = {name: values[~empty] for name, values in columns.items()}
+    rows = len(columns["x"])
+    lines = {axis: _lines(columns.pop(axis)) for axis in "zyx" if axis in columns}
+    lines = {axis: line for axis, line in lines.items() if axis != "z" or len(line[0]) > 1}
+    shape = tuple(len(points) for points, _ in lines.values())
+    places = np.ravel_multi_index([index for _, index in lines.values()], shape)
+    if math.prod(shape) != rows or not np.bincount(places, minlength=rows).all():
+        twice = len(np.unique(places)) < rows
+        raise LayoutError(
+            f"is uneven: its {rows:,} rows do not fill a grid of "
+            f"{' x '.join(map(str, shape[::-1]))} points, and "
+            f"{'some positions come twice' if twice else 'some are missing'}. Export one whole "
+            "frame to a file, with its invalid vectors"
+        )
+    if header.rows not in (None, rows):
+        raise LayoutError(f"announces {header.rows:,} rows, but has {rows:,}. Export it again")
+
+    units = {name: unit for name, (_, unit) in header.columns.items()}
+    variables = {axis: Variable(points, unit=units[axis]) for axis, (points, _) in lines.items()}
+    for name, values in columns.items():
+        if values.dtype.kind == "f":
+            values = np.where(np.abs(values) < _NO_VECTOR, values, np.nan).astype(np.float32)
+            if name == "w" and len(shape) == 2 and not (np.abs(values) > 0).any():
+                continue  # programs write a w of zeros for a plane with two components
+        placed = np.empty_like(values)
+        placed[places] = values
+        variables[name] = Variable(placed.reshape(shape), unit=units[name])
+    return variables
+
+
+def _lines(positions: Floats) -> tuple[Floats, NDArray[np.intp]]:
+    """The grid lines along one axis, and the one that each row lies on.
+
+    Positions that differ only in their last printed digit are one line.
+    """
+    points = np.unique(positions)
+    if not np.isfinite(points).all():
+        raise LayoutError("has a row with no position. Export it again")
+    gaps = np.diff(points)
+    points = points[np.concatenate([[True], gaps > 1e-3 * gaps.max(initial=0)])]
+    return points, np.searchsorted(points, positions, "right") - 1

@@ -1,0 +1,266 @@
+"""The snapshots in one file, presented as (y, z, x) with every axis ascending."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eddycat.errors import EddycatError
+from eddycat.flow.grid import Floats
+from eddycat.flow.readers import arrangement, units
+from eddycat.flow.readers.contents import Contents, LayoutError, Selection, Variable
+from eddycat.flow.readers.description import Description
+from eddycat.flow.readers.flags import FLAG_NAMES, apply_rule, parse_rule
+from eddycat.flow.readers.formats import open_contents
+from eddycat.flow.readers.layouts import recognise
+from eddycat.flow.scales import Scales
+
+Slab = list[NDArray[np.floating[Any]]]
+"""Some consecutive rows of y: one (y, z, x) array for each component. Invalid vectors are NaN."""
+
+# Slabs of about this many points stay in the processor's cache while they are worked on.
+_SLAB_POINTS = 200_000
+
+
+class Frame(NamedTuple):
+    """One snapshot of a file, and what the file says of when it was taken."""
+
+    place: int
+    number: float | None = None
+    time: float | None = None
+    """In the data's units."""
+    time_plus: float | None = None
+
+
+class Recording:
+    """x is streamwise, y wall-normal and z spanwise here, whatever the file calls them."""
+
+    def __init__(self, path: Path, contents: Contents, given: Description) -> None:
+        self.path, self.contents = path, contents
+        self.layout, known = recognise(contents)
+        self.description = given.over(known)
+        self.roles = self.description.roles
+        self.velocity_names = arrangement.find_velocity(contents, self.description.variables)
+        velocity = self._velocity(next(iter(self.velocity_names[0])))
+        self.stored_coordinates = arrangement.find_coordinates(contents, self.description)
+        self.order = arrangement.axis_order(
+            contents, velocity, self.stored_coordinates, self.description.order
+        )
+        self._sizes = dict(zip(self.order, velocity[0].shape, strict=True))
+        nx, ny, nz = (self._sizes.get(axis, 1) for axis in self.roles)
+        self.shape: tuple[int, int, int] = (ny, nz, nx)
+        self._picks = self._components(self._sizes.get("c", len(velocity)))
+        self.components = len(self._picks)
+        self.length_unit, self.velocity_unit = self._units(velocity)
+        self._descending: set[str] = set()
+        self.x, self.y, self.z = map(self._points, self.roles)
+        """In metres where the file names its units. None where it has no coordinates."""
+        self._rule = parse_rule(self.description.invalid or "none")
+        self._require_known_flags(velocity[0])
+
+    @property
+    def points(self) -> tuple[Floats | None, ...]:
+        return self.y, self.z, self.x
+
+    @property
+    def in_metres(self) -> bool:
+        return units.metres(self.length_unit) is not None
+
+    @property
+    def scales(self) -> Scales:
+        """The scales that the file states about itself."""
+        try:
+            box = self.contents.attributes.get("box")
+            return Scales(
+                box=None if box is None else tuple(box),
+                **{name: self._number(name) for name in ("re_tau", "u_tau", "nu", "dt_plus")},
+            )
+        except (EddycatError, TypeError, ValueError) as error:
+            raise LayoutError(f"states a scale that cannot be used ({error})") from error
+
+    @property
+    def frames(self) -> list[Frame]:
+        numbers = [number for number in self.velocity_names[0] if number is not None]
+        if numbers:
+            times = arrangement.by_number(self.contents, "time")
+            there = [n for n in numbers if self.is_whole(n)]
+            return [Frame(n, n, self._scalar(times[n]) if n in times else None) for n in there]
+        if not self.is_whole(0):
+            return []
+        count, clock = self._sizes.get("t", 1), self.stored_coordinates.get("t")
+        if clock is None or len(clock.values) != count:
+            return [Frame(i, time_plus=self._stated_time(count)) for i in range(count)]
+        if not np.isfinite(clock.values).all() or (np.diff(clock.values) <= 0).any():
+            raise LayoutError("has times that do not rise from each snapshot to the next")
+        unit = units.seconds(clock.unit)
+        # Whole numbers with no unit may count frames, and a time step is never guessed.
+        if unit is None and (clock.values % 1 == 0).all() and "t" in self._sizes:
+            return [Frame(i, number) for i, number in enumerate(clock.values.tolist())]
+        return [Frame(i, None, time * (unit or 1)) for i, time in enumerate(clock.values.tolist())]
+
+    def is_whole(self, place: int) -> bool:
+        """Whether a snapshot's data files are all there."""
+        return not any(getattr(each.data, "is_absent", False) for each in self._velocity(place))
+
+    def slabs(self, place: int, *, centred: bool = True) -> Iterator[tuple[slice, Slab]]:
+        """A snapshot in the file's unit, a few rows of y at a time, each with the rows it covers.
+
+        A slab's memory is used again for the next. Staggered components are brought to the centres
+        of their cells, unless `centred` is off.
+        """
+        ny, nz, nx = self.shape
+        normal = self.roles[1]
+        velocity = self._velocity(place)
+        # Where y is not the slowest axis on disk, a slab would cost as much as the whole.
+        in_slabs = self.order.strip("tc")[0] == normal and not self.contents.staggered
+        height = max(1, _SLAB_POINTS // (nz * nx)) if in_slabs else ny
+        if chunks := getattr(velocity[0].data, "chunks", None):
+            chunk = int(np.max(chunks[self.order.index(normal)]))
+            height = -(-height // chunk) * chunk
+        wide = any(each.data.dtype.itemsize > 4 for each in velocity)
+        size = min(height, ny) * nz * nx * self._sizes.get("c", 1)
+        buffers = np.empty((len(velocity), size), np.float64 if wide else np.float32)
+        flipped = normal in self._descending
+        for start in range(0, ny, height)[:: -1 if flipped else 1]:
+            stop = min(start + height, ny)
+            cuts = {"t": slice(place, place + 1), normal: slice(start, stop)}
+            selection = tuple(cuts.get(a, slice(0, n)) for a, n in self._sizes.items())
+            shape = [cut.stop - cut.start for cut in selection]
+            arrays = [buffer[: math.prod(shape)].reshape(shape) for buffer in buffers]
+            for variable, array in zip(velocity, arrays, strict=True):
+                variable.read_into(selection, array)
+            if self._rule:
+                invalid = apply_rule(self._rule, lambda n, s=selection: self._flags(n, place, s))  # type: ignore[misc]
+                for array in arrays:
+                    np.copyto(array, np.nan, where=invalid)
+            components = [each for array in arrays for each in self._upright(array)]
+            slab = [np.ascontiguousarray(components[pick]) for pick in self._picks]
+            if centred and self.contents.staggered:
+                slab = self._centred(slab)
+            yield slice(ny - stop, ny - start) if flipped else slice(start, stop), slab
+
+    def _upright(self, stored: NDArray[Any]) -> NDArray[Any]:
+        """A view of some of a stored array as (component, y, z, x)."""
+        wanted = "tc" + self.roles[1:] + self.roles[0]
+        order = self.order + "".join(axis for axis in wanted if axis not in self.order)
+        array = stored.reshape(stored.shape + (1,) * (5 - stored.ndim))
+        array = array.transpose([order.index(axis) for axis in wanted])
+        return array[tuple(slice(None, None, -1 if a in self._descending else 1) for a in wanted)][
+            0
+        ]
+
+    def _centred(self, slab: Slab) -> Slab:
+        """The face before the first is the last on a periodic axis, and as still on a wall."""
+        centred: Slab = []
+        for component, axis, name in zip(slab, (2, 0, 1), self.roles, strict=False):
+            before = np.roll(component, 1, axis)
+            if name not in (self.description.periodic or "") and name != self.roles[1]:
+                before.swapaxes(0, axis)[0] = component.swapaxes(0, axis)[0]
+            centred.append((component + before) / 2)
+        return centred
+
+    def _velocity(self, place: int | None) -> list[Variable]:
+        names = [by_number.get(place) or by_number.get(None) for by_number in self.velocity_names]
+        if None in names:
+            raise LayoutError(f"no longer has its snapshot {place}. Put the original back")
+        found = [self.contents.variables[name] for name in names if name]
+        if any(each.data.dtype.kind not in "fi" for each in found):
+            raise LayoutError("has velocities that are not real numbers")
+        if any(each.shape != found[0].shape for each in found):
+            shapes = " and ".join(str(each.shape) for each in found)
+            raise LayoutError(f"has velocity components of different shapes: {shapes}")
+        return found
+
+    def _components(self, count: int) -> list[int]:
+        """Where the streamwise, wall-normal and any spanwise component are among the file's."""
+        ny, nz, nx = self.shape
+        if nx < 2 or ny < 3:
+            raise LayoutError(
+                f"has {nx} points along {self.roles[0]} and {ny} along {self.roles[1]}, too few "
+                "for the streamwise and the wall-normal axis. Check --streamwise and --wall-normal"
+            )
+        if count == 2 and nz > 1:
+            raise LayoutError("is a volume with two components of velocity. It needs the third")
+        present = "xyz" if count == 3 else sorted(self.roles[:2])
+        return [present.index(axis) for axis in self.roles[:count]]
+
+    def _units(self, velocity: list[Variable]) -> tuple[str | None, str | None]:
+        lengths = (c.unit for axis, c in self.stored_coordinates.items() if axis in self.roles[:2])
+        found = []
+        for named, to_si, given in zip(
+            (list(lengths), [each.unit for each in velocity]),
+            (units.metres, units.metres_per_second),
+            self.description.units or (None, None),
+            strict=True,
+        ):
+            named = [unit for unit in (*named, given) if to_si(unit)] or named or [None]
+            if len(set(map(to_si, named))) > 1:
+                raise LayoutError(
+                    f"has a quantity in both {' and '.join(dict.fromkeys(map(str, named)))}. "
+                    f"{'Leave --units out' if given else 'Export it in one unit'}"
+                )
+            found.append(named[0])
+        return found[0], found[1]
+
+    def _points(self, axis: str) -> Floats | None:
+        coordinate = self.stored_coordinates.get(axis)
+        if coordinate is None:
+            if axis == self.roles[1]:
+                raise LayoutError(f"has no `{axis}` coordinates. Give them as --coordinates")
+            return None
+        steps = np.diff(coordinate.values)
+        if not np.isfinite(coordinate.values).all() or not ((steps > 0).all() or (steps < 0).all()):
+            raise LayoutError(f"has {axis} coordinates that do not run steadily one way")
+        if (steps < 0).any():
+            self._descending.add(axis)
+        factor = units.metres(coordinate.unit) or units.metres(self.length_unit) or 1
+        return np.sort(coordinate.values) * factor
+
+    def _flags(self, name: str, place: int, selection: Selection) -> NDArray[Any]:
+        """A variable's values, shaped to broadcast against the same `selection` of the velocity."""
+        named = arrangement.by_number(self.contents, name)
+        if (found := named.get(place) or named.get(None)) is None:
+            raise LayoutError(
+                f"has no `{name}`; it holds {self.contents.listing()}. Check --invalid"
+            )
+        variable = self.contents.variables[found]
+        for lacking in ("", "c", "t", "tc"):
+            axes = [i for i, axis in enumerate(self.order) if axis not in lacking]
+            if variable.shape == tuple(self._sizes[self.order[i]] for i in axes):
+                values = variable.read(tuple(selection[i] for i in axes))
+                return np.expand_dims(values, [i for i in range(len(selection)) if i not in axes])
+        raise LayoutError(f"has a `{name}` of shape {variable.shape}, unlike its velocity")
+
+    def _require_known_flags(self, velocity: Variable) -> None:
+        if self.description.invalid is None:
+            for name in FLAG_NAMES:
+                flags = self.contents.get(name)
+                if flags and len(flags.shape) > 1 and len(np.unique(flags.read())) > 1:
+                    raise LayoutError(
+                        f"has a `{name}`, but does not say which of its values mark invalid "
+                        f"vectors. Give a rule, such as --invalid '{name} != 0', or --invalid none"
+                    )
+
+    def _stated_time(self, count: int) -> float | None:
+        try:
+            return self._number("time_plus") if count == 1 else None
+        except (TypeError, ValueError) as error:
+            raise LayoutError("has a `time_plus` that is not a number") from error
+
+    def _number(self, name: str) -> float | None:
+        value = self.contents.attributes.get(name)
+        return None if value is None else float(np.asarray(value).item())
+
+    def _scalar(self, name: str) -> float:
+        return float(self.contents.variables[name].read().item())
+
+
+@contextmanager
+def open_recording(path: Path, description: Description) -> Iterator[Recording]:
+    """Open a file read-only. What is found wrong while it is open is an error that names it."""
+    with open_contents(path) as contents:
+        yield Recording(path, contents, description)
