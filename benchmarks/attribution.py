@@ -78,7 +78,7 @@ def compare(game, calibration, samples, shares):
     budgets = [max(round(share * default), 2 * game.players + 20) for share in shares] + [default]
     walk = start_walk(game, half=calibration.half_precision)
     runs = {
-        "fast": list(running_means(fast_samples(walk, rng), (1, 2, 4, 8, 16))),
+        "fast": list(running_means(fast_samples(walk, rng, calibration.steps), (1, 2, 4, 8, 16))),
         "permutation": list(running_means(permutation_samples(game, rng), (1, 2))),
         "shap": [timed(partial(with_shap, game, budget)) for budget in budgets],
         "Captum": [timed(partial(with_captum, game, budget)) for budget in budgets],

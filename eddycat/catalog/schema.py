@@ -201,6 +201,7 @@ CALIBRATIONS = Table(
             "half_precision", "BOOLEAN", "Whether 16-bit arithmetic proved harmless, and is used"
         ),
         Column("seconds", "DOUBLE", "The time that measuring it took", "s"),
+        Column("steps", "INTEGER", "The fixed times at which `fast` stops: 4, 8 or 16"),
     ),
 )
 

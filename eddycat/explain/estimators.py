@@ -43,6 +43,7 @@ def shapley(
         return closed_form(game)
     else:
         calibration = calibration or calibrate(game, tolerance=tolerance, seed=seed)
-        samples = fast_samples(start_walk(game, half=calibration.half_precision), rng)
+        walk = start_walk(game, half=calibration.half_precision)
+        samples = fast_samples(walk, rng, calibration.steps)
         bias = calibration.bias
     return average(game, samples, tolerance=tolerance, budget=budget or _BUDGET, bias=bias)

@@ -33,27 +33,29 @@ def closed_form(game: Game) -> Estimate:
     return Estimate(values, np.zeros(game.players), "exact", walk.passes)
 
 
-def fast_samples(walk: Walk, rng: np.random.Generator) -> Iterator[tuple[Floats, int]]:
+def fast_samples(
+    walk: Walk, rng: np.random.Generator, steps: int = STEPS
+) -> Iterator[tuple[Floats, int]]:
     game = walk.game
     side_by_side = next(n for n in (LEAST_SAMPLES, 2, 1) if n <= game.model.batch)
     walk.jump(game.masked(np.zeros((side_by_side, game.players))))
     while True:
         for times in arrival_times(rng, game.players).reshape(-1, side_by_side, game.players):
-            yield round_trip(walk, times), walk.passes
+            yield round_trip(walk, times, steps), walk.passes
 
 
-def stage_of(times: Floats) -> np.ndarray:
+def stage_of(times: Floats, steps: int) -> np.ndarray:
     """The step in which each player arrives. The background's is its own, and cuts one in two."""
-    stage = np.floor(times * STEPS) + 2 * (times > times[..., :1])
+    stage = np.floor(times * steps) + 2 * (times > times[..., :1])
     stage[..., 0] += 1
     return stage.astype(np.int64)
 
 
-def round_trip(walk: Walk, times: Floats) -> Floats:
+def round_trip(walk: Walk, times: Floats, steps: int) -> Floats:
     """A sample of all values for each row of arrival `times`. The walk must stand at no players."""
     game = walk.game
-    stage = stage_of(times)
-    arrived = [stage < step for step in range(STEPS + 3)]
+    stage = stage_of(times, steps)
+    arrived = [stage < step for step in range(steps + 3)]
     coalitions = [*arrived, *(~mask for mask in arrived[1:])]
     sample = np.zeros(times.shape)
     for before, after in pairwise(coalitions):

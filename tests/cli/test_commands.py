@@ -12,6 +12,7 @@ from polars.testing import assert_frame_equal
 
 import eddycat
 from eddycat.cli import app
+from eddycat.flow.readers.options import Options
 
 COMMAND = [sys.executable, "-m", "eddycat"]
 

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from eddycat import EddycatError
 from eddycat.explain import Calibration, Game, calibrate, shapley
+from eddycat.explain.advection import advection
 from eddycat.explain.predictors import Forecast
 from eddycat.explain.sampling import relative_norm
 from eddycat.explain.unet import Design
@@ -138,7 +139,7 @@ def test_sampling_records_why_it_stopped(small_game):
 @pytest.mark.parametrize("architecture", ["paper", "residual"])
 def test_secant_slopes_add_up_to_the_change_in_the_loss(architecture, ingested):
     torch.manual_seed(0)
-    forecast = Forecast(Design.of(architecture, 4), ingested.series, 1)
+    forecast = Forecast(Design.of(architecture, 4), ingested.series, advection(ingested.series, 1))
     torch.nn.init.normal_(forecast.unet.last.weight, std=0.2)
     forecast.unet = forecast.unet.folded()
     game = Game(ingested, 3, model=forecast.double(), device="cpu")
@@ -149,6 +150,14 @@ def test_secant_slopes_add_up_to_the_change_in_the_loss(architecture, ingested):
         slopes = walk.step(game.masked(after))
         split = (slopes * (game.masked(after) - game.masked(before))).sum((1, 2, 3, 4))
         assert_allclose(split, game(after) - game(before), rtol=1e-9)
+
+
+def test_steps_get_shorter_where_the_bias_would_use_up_the_tolerance(small_game):
+    game, _ = small_game
+    loose, tight = (calibrate(game, tolerance=t) for t in (0.5, 1e-4))
+    assert (loose.steps, tight.steps) == (4, 16)
+    runs = [shapley(game, tolerance=1e-9, budget=64, calibration=c) for c in (loose, tight)]
+    assert runs[1].relative_error < runs[0].relative_error
 
 
 def test_half_precision_is_refused_when_it_would_use_up_the_tolerance(small_game):

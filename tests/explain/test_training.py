@@ -8,15 +8,15 @@ from safetensors.torch import load_file
 import eddycat
 from eddycat import EddycatError
 from eddycat.explain import windows
+from eddycat.explain.advection import advection
 from eddycat.explain.models import load_model
-from eddycat.explain.predictors import Advection
 from eddycat.explain.trainer import Trainer
 from eddycat.explain.unet import Design, UNet
 from flows import SCALES, contents, write_series
 
 
 def test_the_papers_unet_has_the_papers_size():
-    net = UNet(Design.of("paper"), components=3, rows=201, plane=False)
+    net = UNet(Design.of("paper"), 3, 3, rows=201, plane=False)
     assert sum(p.numel() for p in net.parameters()) == pytest.approx(2.16e6, rel=0.005)
 
 
@@ -24,7 +24,7 @@ def test_the_papers_unet_has_the_papers_size():
 @pytest.mark.parametrize("shape", [(3, 2, 5), (11, 7, 20), (10, 1, 13)])
 def test_folding_batch_norm_changes_nothing_on_any_grid(architecture, shape):
     torch.manual_seed(0)
-    net = UNet(Design.of(architecture, 4), components=3, rows=shape[0], plane=shape[1] == 1)
+    net = UNet(Design.of(architecture, 4), 3, 3, rows=shape[0], plane=shape[1] == 1)
     torch.nn.init.normal_(net.last.weight)
     field = torch.randn(2, 3, *shape)
     net(field)  # moves the running statistics away from 0 and 1
@@ -41,7 +41,7 @@ def test_advection_carries_a_wave_at_the_mean_speed_but_no_slower_than_nine(inge
     speed = np.maximum(series.statistics.mean[0], 9)
     assert speed.min() == 9 < speed.max()
     assert_allclose(
-        Advection(series, 2)(wave)[0, 1, :, :1], np.sin(k * (x - speed * 4)), atol=1e-12
+        advection(series, 2)(wave)[0, 1, :, :1], np.sin(k * (x - speed * 4)), atol=1e-12
     )
 
 
@@ -119,15 +119,15 @@ def test_a_model_that_does_not_beat_advection_is_reported(modelled, capsys):
 
 
 def test_the_pool_keeps_its_size_while_every_pair_passes_through(trained, monkeypatch):
-    monkeypatch.setitem(windows._POOL_BYTES, "cpu", 3 * 8 * 3 * 13 * 10 * 16)
+    monkeypatch.setitem(windows._POOL_BYTES, "cpu", 3 * 4 * 3 * 13 * 10 * 16)
     forecast = load_model(trained, "residual", device="cpu").predictor
     stream = windows.Windows(trained.series, forecast, trained.series.pairs(range(13)), 0)
-    monkeypatch.setattr(stream, "example", lambda fields: fields[0].tobytes())
+    monkeypatch.setattr(stream, "example", lambda fields: fields.now)
     monkeypatch.setattr(stream, "cut", list)
     seen = set()
     for pool in stream:
         assert len(pool) <= 3
-        seen.update(pool)
+        seen.update(example.tobytes() for example in pool)
         if len(seen) == 12:
             break
 

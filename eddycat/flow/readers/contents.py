@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -76,5 +76,6 @@ class Contents:
         return by_key
 
 
+@lru_cache(maxsize=256)
 def _key(name: str) -> str:
     return re.sub(r"[_.-]?\d{3,}$", "", name.rpartition("/")[2]).lower()

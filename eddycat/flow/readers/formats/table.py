@@ -3,7 +3,8 @@
 import codecs
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +21,14 @@ from eddycat.flow.readers.formats.table_header import Header, Start, find_start,
 
 # Older programs write 9.99e9 for a vector that they did not find.
 _NO_VECTOR = 9e9
+_BLOCK_BYTES = 1 << 16
 
 
 @contextmanager
 def contents(path: Path) -> Iterator[Contents]:
     data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
     start = find_start(data)
-    columns = _parse(data[start.offset :], start)
+    columns = _parse(data, start)
     filled = max(at for at, column in enumerate(columns) if column.null_count < len(column)) + 1
     header = read_header(data[: start.offset], start.separator, range(filled, len(columns) + 1))
     values = {name: _to_numpy(columns[at]) for name, (at, _) in header.columns.items()}
@@ -42,7 +44,7 @@ def contents(path: Path) -> Iterator[Contents]:
     yield Contents(f"{header.dialect.name} table", variables, known=known, text=True)
 
 
-def _parse(body: bytes, start: Start) -> list[pa.ChunkedArray]:
+def _parse(data: bytes, start: Start) -> list[pa.ChunkedArray]:
     def bad_row(row: Any) -> str:
         if row.text.strip(" \t;,\x1a")[:1] in ("", "#", "%"):
             return "skip"
@@ -51,14 +53,19 @@ def _parse(body: bytes, start: Start) -> list[pa.ChunkedArray]:
 
     uneven: list[Any] = []
     types = {f"f{i}": pa.float64() if n else pa.string() for i, n in enumerate(start.numeric)}
-    commas = start.decimal_comma or (start.separator != "," and b"," in body)
-    try:
-        table = csv.read_csv(
-            pa.py_buffer(_single_blanks(body) if start.separator == " " else body),
-            csv.ReadOptions(use_threads=False, column_names=list(types)),
-            csv.ParseOptions(delimiter=start.separator, invalid_row_handler=bad_row),
-            csv.ConvertOptions(column_types=types, decimal_point="," if commas else "."),
-        )
+    commas = start.decimal_comma or (start.separator != "," and data.find(b",", start.offset) >= 0)
+    body = memoryview(data)[start.offset :]
+    text = pa.py_buffer(_single_blanks(bytes(body)) if start.separator == " " else body)
+    convert = csv.ConvertOptions(column_types=types, decimal_point="," if commas else ".")
+    in_parallel = csv.ReadOptions(block_size=_BLOCK_BYTES, column_names=list(types))
+    with suppress(pa.ArrowInvalid):
+        return csv.read_csv(
+            text, in_parallel, csv.ParseOptions(delimiter=start.separator), convert
+        ).columns
+    try:  # again, row by row, to pass over comments and to name what is wrong
+        in_order = csv.ReadOptions(use_threads=False, column_names=list(types))
+        careful = csv.ParseOptions(delimiter=start.separator, invalid_row_handler=bad_row)
+        table = csv.read_csv(text, in_order, careful, convert)
     except pa.ArrowInvalid as error:
         if uneven:
             raise LayoutError(
@@ -89,35 +96,45 @@ def _on_grid(columns: dict[str, NDArray[Any]], header: Header) -> dict[str, Vari
         raise LayoutError(
             f"has no column `{lacking[0]}`; it has {', '.join(columns)}. Name them x, y, u and v"
         )
+    if any(columns[axis].dtype.kind != "f" for axis in "xyz" if axis in columns):
+        raise LayoutError("has positions that are not numbers")
     if (empty := np.isnan(columns["x"]) & np.isnan(columns["y"])).any():
         columns = {name: values[~empty] for name, values in columns.items()}
     rows = len(columns["x"])
-    lines = {axis: _lines(columns.pop(axis)) for axis in "zyx" if axis in columns}
-    lines = {axis: line for axis, line in lines.items() if axis != "z" or len(line[0]) > 1}
-    shape = tuple(len(points) for points, _ in lines.values())
-    places = np.ravel_multi_index([index for _, index in lines.values()], shape)
-    if math.prod(shape) != rows or not np.bincount(places, minlength=rows).all():
-        twice = len(np.unique(places)) < rows
-        raise LayoutError(
-            f"is uneven: its {rows:,} rows do not fill a grid of "
-            f"{' x '.join(map(str, shape[::-1]))} points, and "
-            f"{'some positions come twice' if twice else 'some are missing'}. Export one whole "
-            "frame to a file, with its invalid vectors"
-        )
+    positions = tuple((axis, columns.pop(axis).tobytes()) for axis in "zyx" if axis in columns)
+    lines, order = _grid_of(positions)
     if header.rows not in (None, rows):
         raise LayoutError(f"announces {header.rows:,} rows, but has {rows:,}. Export it again")
 
     units = {name: unit for name, (_, unit) in header.columns.items()}
-    variables = {axis: Variable(points, unit=units[axis]) for axis, (points, _) in lines.items()}
+    variables = {axis: Variable(points, unit=units[axis]) for axis, points in lines.items()}
     for name, values in columns.items():
         if values.dtype.kind == "f":
             values = np.where(np.abs(values) < _NO_VECTOR, values, np.nan).astype(np.float32)
-            if name == "w" and len(shape) == 2 and not (np.abs(values) > 0).any():
+            if name == "w" and order.ndim == 2 and not (np.abs(values) > 0).any():
                 continue  # programs write a w of zeros for a plane with two components
-        placed = np.empty_like(values)
-        placed[places] = values
-        variables[name] = Variable(placed.reshape(shape), unit=units[name])
+        variables[name] = Variable(values.take(order), unit=units[name])
     return variables
+
+
+@lru_cache(maxsize=1)
+def _grid_of(
+    positions: tuple[tuple[str, bytes], ...],
+) -> tuple[dict[str, Floats], NDArray[np.intp]]:
+    """The points of each axis, and the row of each grid point. Frames mostly have the same."""
+    lines = {axis: _lines(np.frombuffer(column)) for axis, column in positions}
+    lines = {axis: line for axis, line in lines.items() if axis != "z" or len(line[0]) > 1}
+    shape = tuple(len(points) for points, _ in lines.values())
+    places = np.ravel_multi_index([index for _, index in lines.values()], shape)
+    filled, order = np.unique(places, return_index=True)
+    if not len(filled) == len(places) == math.prod(shape):
+        raise LayoutError(
+            f"is uneven: its {len(places):,} rows do not fill a grid of "
+            f"{' x '.join(map(str, shape[::-1]))} points, and "
+            f"{'some positions come twice' if len(filled) < len(places) else 'some are missing'}. "
+            "Export one whole frame to a file, with its invalid vectors"
+        )
+    return {axis: points for axis, (points, _) in lines.items()}, order.reshape(shape)
 
 
 def _lines(positions: Floats) -> tuple[Floats, NDArray[np.intp]]:
