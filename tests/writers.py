@@ -53,11 +53,30 @@ def plain_zarr(folder, series):
 
 def hdf5_groups(folder, series):
     fields = {
-        f"step{10 * i}/{name}": component.T[::-1]
+        f"t{0.8 + i / 10:.1f}/{name}": component.T[::-1]
         for i, field in enumerate(series)
         for name, component in zip(("Ux", "Uy", "Uz"), field, strict=True)
     }
     write_datasets(folder / "all.hdf5", **fields, **{"mesh/x": X[::-1], "mesh/y": Y, "mesh/z": Z})
+
+
+def hdf5_two_cameras(folder, series):
+    for camera, stretch in (("cam1", 2), ("cam2", 1)):
+        arrays = dict(zip("uvw", series.swapaxes(0, 1) * stretch, strict=True)) | GRID
+        with h5py.File(folder / "all.h5", "a") as file:
+            file.create_group(camera).update(arrays | {"x": X * stretch})
+    return {"variables": "cam2/u,cam2/v,cam2/w"}
+
+
+def packed_netcdf_named_h5(folder, series):
+    encoding = {name: {"scale_factor": 0.5, "_FillValue": -9.0} for name in "uvw"}
+    dataset(series).to_netcdf(folder / "flow.h5", engine="h5netcdf", encoding=encoding)
+
+
+def backward(folder, series):
+    u, v, w = series.swapaxes(0, 1)
+    np.savez(folder / "flow.npz", u=-u, v=v, w=w, **GRID | {"x": -X})
+    return {"streamwise": "-x"}
 
 
 def repeated_end_points(folder, series):
@@ -209,6 +228,9 @@ GRIDDED = {
             zarr_from_xarray,
             plain_zarr,
             hdf5_groups,
+            hdf5_two_cameras,
+            packed_netcdf_named_h5,
+            backward,
             repeated_end_points,
             matlab5_wall_normal_z,
             matlab73,

@@ -18,7 +18,7 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "wall_at": (list[float], "Y", "A wall's position, in the data's units. Repeat it for two."),
     "walls": (str, "both|lower|upper|none", "Which ends of the wall-normal axis are walls."),
     "periodic": (str, "AXES", "The file's axes that wrap, such as xz, or none."),
-    "streamwise": (str, "AXIS", "The file's streamwise axis.  [default: x]"),
+    "streamwise": (str, "AXIS", "The file's streamwise axis; -x if backward.  [default: x]"),
     "wall_normal": (str, "AXIS", "The file's wall-normal axis.  [default: y]"),
     "variables": (str, "U,V,W", "The velocity along the file's x, y and z, or one array for all."),
     "coordinates": (str, "X,Y,Z", "Variables or files with the grid points, or y=NAME."),

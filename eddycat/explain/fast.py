@@ -62,7 +62,7 @@ def round_trip(walk: Walk, times: Floats, steps: int) -> Floats:
         moved = before != after
         if moved[:, 1:].any():
             slopes = walk.step(game.masked(after))
-            sample += moved * game.by_structure((slopes * game.field).sum(1)) / 2
+            sample += np.where(moved, game.by_structure((slopes * game.field).sum(1)) / 2, 0)
         elif moved.any():
             walk.jump(game.masked(after))
     require_finite(game, sample.sum())

@@ -12,8 +12,9 @@ from eddycat.explain.predictors import Forecast
 from eddycat.explain.secant import secant_forecast
 from eddycat.flow.devices import half_precision
 
-# Keeps the gradient near a wall, where errors and cells are both tiny, within float16's range.
-_GRADIENT_SCALE = 32.0
+# Keeps gradients within float16's range. For the paper's network, 1/128 to 2 were equally accurate,
+# and 32 overflowed.
+_GRADIENT_SCALE = 0.125
 _GAUSS_POINTS = 4
 
 

@@ -30,8 +30,8 @@ class Domain:
     shape: tuple[int, int, int]
     """In the files, before any points are left out."""
     components: int
-    velocity_factor: float
-    """From the files' unit to SI, or 1 if they name none."""
+    velocity_factor: float | None
+    """From the files' unit to SI, if they name one."""
     base_flow: list[float] | None
     """For each row, in the grid's units."""
     fitted_advection: bool
@@ -69,7 +69,7 @@ class Domain:
             grid,
             shape,
             components,
-            factor or 1.0,
+            factor,
             base_flow,
             fitted,
             named,
@@ -78,7 +78,7 @@ class Domain:
     @property
     def per_velocity(self) -> float:
         """From the files' unit to the catalog's."""
-        return self.velocity_factor / (self.scales.u_tau or 1.0)
+        return (self.velocity_factor or 1.0) / (self.scales.u_tau or 1.0)
 
     def slabs(self, recording: Recording, place: int) -> Iterator[tuple[slice, Slab]]:
         """The part of a snapshot that lies on the grid. Where one component is invalid, all are."""
@@ -105,7 +105,7 @@ class Domain:
             )
         elif recording.components != self.components:
             cause = f"has {recording.components} components, but the catalog has {self.components}"
-        elif (units.metres_per_second(recording.velocity_unit) or 1.0) != self.velocity_factor:
+        elif units.metres_per_second(recording.velocity_unit) != self.velocity_factor:
             cause = (
                 f"has its velocity in {recording.velocity_unit or 'no unit'}, unlike the catalog"
             )

@@ -11,7 +11,7 @@ from eddycat.flow.readers.contents import LayoutError
 from eddycat.flow.readers.recording import Recording
 
 # A wall farther from the data than this many times its height was given in another unit.
-_FARTHEST_WALL = 20
+_FARTHEST_WALL = 10
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The physical scales of a flow. They come from the file or the user, and are never guessed."""
 
 import math
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -36,7 +36,7 @@ class Scales:
                 require_positive(box=side)
 
     def known(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value is not None}
+        return {name: value for name, value in vars(self).items() if value is not None}
 
     def difference(self, other: Self) -> str | None:
         """The first scale that both know and disagree on, as `--re-tau 180, not 125`."""

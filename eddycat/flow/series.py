@@ -207,6 +207,10 @@ def spread(items: Sequence[Item], most: int) -> list[Item]:
     return [items[int(pick)] for pick in picks]
 
 
+def moment(sequence: int, frame: float) -> tuple[int, int]:
+    """A place in time, to a hundredth of a step."""
+    return sequence, round(100 * frame)
+
+
 def _when(record: Snapshot, later: int = 0) -> tuple[int, int]:
-    """A snapshot's place in time, to a hundredth of a step."""
-    return record.sequence, round(100 * (record.frame + later))
+    return moment(record.sequence, record.frame + later)

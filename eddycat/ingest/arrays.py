@@ -82,7 +82,11 @@ def _pieces(array: Any) -> Iterator[tuple[Any, Any]]:
     else:
         step = max(1, 10_000_000 * len(array) // max(1, array.size))
         for start in range(0, len(array), step):
-            yield slice(start, start + step), np.asarray(array[start : start + step])
+            yield slice(start, start + step), _filled(array[start : start + step])
+
+
+def _filled(array: Any) -> Any:
+    return np.ma.filled(array.astype(float), np.nan) if np.ma.isMaskedArray(array) else np.asarray(array)
 
 
 def _is_numeric(value: Any) -> bool:

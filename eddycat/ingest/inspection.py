@@ -3,17 +3,17 @@
 import math
 import os
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Unpack
 
 import numpy as np
 
 from eddycat import progress
 from eddycat.errors import EddycatError, flag
-from eddycat.files import PathLike
 from eddycat.flow.domain import Domain
 from eddycat.flow.geometry import Geometry
 from eddycat.flow.glance import Glance
@@ -26,10 +26,11 @@ from eddycat.flow.readers.sources import find_files
 from eddycat.flow.scales import Scales
 from eddycat.flow.scan import scan
 from eddycat.flow.series import spread
+from eddycat.ingest.arrays import as_file, is_in_memory
 from eddycat.ingest.plan import require_statistics
 from eddycat.ingest.plausibility import check_axes, check_mean_flow
 from eddycat.ingest.survey import Surveyed, frames_of
-from eddycat.ingest.timeline import place_in_time, time_step
+from eddycat.ingest.timeline import describe_breaks, place_in_time, time_step
 
 # The sample: as many snapshots as hold this many points, and no more than so many.
 _SAMPLE_POINTS = 20e6
@@ -61,8 +62,11 @@ class Inspection:
         return "\n".join(f"{title:<12}{text}" for title, text in lines)
 
 
-def inspect(sources: PathLike | Iterable[PathLike], **options: Unpack[Options]) -> Inspection:
+def inspect(sources: Any, **options: Unpack[Options]) -> Inspection:
     """Read a sample of some files as `ingest` would with the same options, and write nothing."""
+    if is_in_memory(sources):
+        with TemporaryDirectory() as scratch, as_file(sources, Path(scratch)) as file:
+            return inspect(file, **options)
     given, said = read_options(**options)
     sources = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
     paths = find_files(sources, said)
@@ -152,11 +156,7 @@ def _snapshots(
 def _timing(found: list[Surveyed], *, timed: bool) -> str:
     step = time_step(found)
     records = place_in_time(found, [], step=step or 1, dt_plus=None)
-    times = {(record.sequence, round(record.frame, 2)) for record in records}
-    stretches = sum((run, round(frame + 1, 2)) not in times for run, frame in times)
-    runs = len({run for run, _ in times})
-    gaps = f", with {progress.count(stretches - runs, 'gap')}" * (stretches > runs)
-    text = f"{len(found):,} in {progress.count(runs, 'run')}{gaps}"
+    text = f"{len(found):,} in {describe_breaks(records) or '1 run'}"
     return text + (f", {step:.6g} apart" if timed and step else "")
 
 
@@ -173,7 +173,7 @@ def _values(
             if domain:
                 domain.require_match(recording)
             for each in group:
-                for _, slab in recording.slabs(each.place, centred=False):
+                for _, slab in recording.slabs(each.place, as_stored=True):
                     values = np.array(slab, np.float64).reshape(len(slab), -1)
                     values = values[:, np.isfinite(values).all(axis=0)]
                     sums += values.sum(axis=1), np.square(values).sum(axis=1)

@@ -23,6 +23,7 @@ from eddycat.ingest.hole import Hole, choose_hole, parse_hole
 from eddycat.ingest.overlap import update_overlap
 from eddycat.ingest.plan import extended_series, new_series
 from eddycat.ingest.segment import segment_snapshots
+from eddycat.ingest.timeline import describe_breaks
 
 _HOLE_IN_A_VOLUME = 1.75
 
@@ -110,10 +111,10 @@ def _report(catalog: Catalog, run: Run, series: Series, segmented: int) -> None:
         f"{catalog.path}: {found} at H = {run.settings['hole']:.3g} "
         f"in {progress.count(len(series), 'snapshot')} ({work})."
     )
-    if breaks := len(series) - 1 - len(series.pairs(range(len(series)))):
+    if breaks := describe_breaks(series.snapshots):
         progress.note(
-            f"The files' names or times leave {progress.count(breaks, 'gap')} in the series. "
-            "No prediction is made across a gap; docs/ingest.md tells how files are put in order."
+            f"By the files' names or times, the series is {breaks}. No prediction is made across "
+            "a break; docs/ingest.md tells how files are put in order."
         )
     if not series.grid.wall_units:
         progress.note(f"With no wall scale, every `_plus` column is in {series.domain.units}.")

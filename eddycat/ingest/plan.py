@@ -155,7 +155,7 @@ def _stated_step(
     if insist:
         raise EddycatError(
             f"{files[0].path} and the files after it state times {step:g} apart, not {dt_plus:g}. "
-            "Leave --dt-plus and --dt out."
+            "Leave --dt-plus and --dt out or, if those are not times, add --coordinates t=none."
         )
     return step
 

@@ -51,6 +51,13 @@ def check_mean_flow(domain: Domain, statistics: Statistics, path: Path, roles: s
             f"has a mean flow along {roles[fastest]}, and hardly any along {roles[0]}",
             "Check --streamwise, --wall-normal and the order of --variables",
         )
+    backward = mean[0].mean() < -rms[0].max() and mean[0].max() < -0.1 * mean[0].min()
+    if backward and (grid.has_wall or grid.homogeneous):
+        raise _contradiction(
+            path,
+            "has a mean flow against its streamwise axis, which would swap the classes",
+            f"Turn it round, as with --streamwise=-{roles[0]}",
+        )
     parallel = speeds[0] > 5 * speeds[1] and np.ptp(mean[0]) > 2 * rms[0].max()
     lacks_mean = domain.fitted_advection and speeds[0] < 3 * rms[0].max()
     if not parallel or lacks_mean or measured.sum() < 5:

@@ -8,8 +8,9 @@ from itertools import groupby, pairwise
 from pathlib import Path
 from statistics import median_low
 
+from eddycat import progress
 from eddycat.flow.readers.sources import stem_of
-from eddycat.flow.series import Snapshot
+from eddycat.flow.series import Snapshot, moment
 from eddycat.ingest.survey import Surveyed
 
 Clock = tuple[str, float | None]
@@ -36,9 +37,16 @@ def read_names(paths: Iterable[Path]) -> dict[Path, Clock]:
             clocks |= dict.fromkeys(names, ("", None))
             continue
         last = max((i for i in numbers if len(set(columns[i])) > 1), default=numbers[-1])
+        # In img0001_img0002 the two numbers of an image pair advance together.
+        last = (
+            next(i for i in numbers if _in_step(columns[i], columns[last]))
+            if len(names) > 2
+            else last
+        )
         reading = _read(pattern, names, last, last)
         # In t0.25, t0.5, t0.75 the digits after the point are no counter: 5 would come first.
-        if last > 1 and columns[last - 1][0] == "." and len(set(map(len, columns[last]))) > 1:
+        # The paper's PIV.<run>.<frame> only looks the same.
+        if last > 1 and columns[last - 1][0] == "." and not columns[last - 3][0].endswith("PIV."):
             decimal = _read(pattern, names, last - 2, last)
             distinct = len(set(decimal.values())) == len(decimal)
             if distinct and _evenness(decimal.values()) > _evenness(reading.values()):
@@ -69,7 +77,7 @@ def place_in_time(
     anchors = {
         name: (r.sequence, r.frame, at) for r, (name, at) in zip(known, clocks, strict=False)
     }
-    taken = {(record.sequence, round(record.frame, 2)) for record in known}
+    taken = {moment(record.sequence, record.frame) for record in known}
     sequences = max((record.sequence + 1 for record in known), default=0)
 
     def frames(readings: list[float | None], frame: float, then: float | None) -> list[float]:
@@ -88,12 +96,12 @@ def place_in_time(
         snapshots, readings = map(list, zip(*((each, at) for each, (_, at) in group), strict=True))
         sequence, last, then = anchors.get(name, (None, 0.0, None))
         placed = frames(readings, last, then)
-        if sequence is None or any((sequence, round(frame, 2)) in taken for frame in placed):
+        if sequence is None or any(moment(sequence, frame) in taken for frame in placed):
             sequence, sequences = sequences, sequences + 1
             placed = [0.0, *frames(readings[1:], 0.0, readings[0])]
         anchors[name] = sequence, placed[-1], readings[-1]
         for each, frame in zip(snapshots, placed, strict=True):
-            taken.add((sequence, round(frame, 2)))
+            taken.add(moment(sequence, frame))
             time_plus = frame * dt_plus if dt_plus and not timed else each.time_plus
             records.append(
                 Snapshot(
@@ -101,6 +109,15 @@ def place_in_time(
                 )
             )
     return records
+
+
+def describe_breaks(snapshots: Sequence[Snapshot]) -> str:
+    """`2 runs with 1 gap`, or nothing if each snapshot follows another."""
+    times = {moment(each.sequence, each.frame) for each in snapshots}
+    ends = sum(moment(each.sequence, each.frame + 1) not in times for each in snapshots)
+    runs = len({each.sequence for each in snapshots})
+    gaps = f" with {progress.count(ends - runs, 'gap')}" * (ends > runs)
+    return progress.count(runs, "run") + gaps if ends > 1 else ""
 
 
 def _clocks(found: Sequence[Surveyed]) -> list[Clock]:
@@ -118,6 +135,10 @@ def _clocks(found: Sequence[Surveyed]) -> list[Clock]:
                 (str(each.path), each.place) if in_file[each.path] > 1 else (pattern, reading)
             )
     return clocks
+
+
+def _in_step(a: Sequence[str], b: Sequence[str]) -> bool:
+    return len({int(first) - int(second) for first, second in zip(a, b, strict=True)}) == 1
 
 
 def _read(pattern: str, names: dict[Path, list[str]], first: int, last: int) -> dict[Path, Clock]:

@@ -183,6 +183,7 @@ CUBE, LINE = np.zeros((5, 5, 5)), np.arange(5.0)
 REFUSED = {
     "holds a, b. Name the components as --variables": {"a": CUBE, "b": CUBE},
     "which axis is which. Give --order": dict.fromkeys("uvw", CUBE) | dict.fromkeys("xyz", LINE),
+    "which axis is which": {"velocity": np.zeros((5, 5, 5, 3))} | dict.fromkeys("xyz", LINE),
     "different shapes": {"u": CUBE, "v": CUBE[1:], "y": LINE},
     "vary along more than one axis": {"u": CUBE, "v": CUBE, "y": np.add.outer(LINE, LINE)},
     "do not run steadily": dict.fromkeys("uvw", CUBE) | {"y": LINE % 3},

@@ -36,6 +36,8 @@ SAVED = {
     "blank lines": lambda t: "\n" + t.replace("\n", "\n \n", 5) + "\t\t\t\n\n",
     "a title": lambda t: "Run 7, x and y at 2000 Hz\n\n" + t,
     "a title from a spreadsheet": lambda t: "Run 7;;;\n;;;\n" + t.replace("\t", ";"),
+    "units after a slash": lambda t: t.replace("[", "/").replace("]", ""),
+    "jitter in the last digit": lambda t: t.replace("\n3\t", "\n3.001\t", 3),
     "shuffled rows": shuffled,
     "a spare separator": lambda t: t.replace("\n", "\t\n"),
     "empty for invalid": lambda t: t.replace("nan", ""),
@@ -78,7 +80,11 @@ def test_gridded_planes_give_the_same_catalog(reference, tmp_path):
     u, v = np.nan_to_num(FRAMES, nan=7).transpose(1, 2, 3, 0)
     fields = {"u": u, "v": v, "ok": u != 7}
     data = xr.Dataset({n: (("y", "x", "t"), f) for n, f in fields.items()}, {"x": X, "y": Y})
-    catalog = eddycat.ingest(data, into=tmp_path / "b", invalid="ok == 0", **OPTIONS)
+    catalog = eddycat.ingest(data, into=tmp_path / "b", invalid="ok == False", **OPTIONS)
+    assert_alike(catalog, reference)
+
+    hidden = np.ma.array(np.nan_to_num(FRAMES, nan=7), mask=np.isnan(FRAMES))
+    catalog = eddycat.ingest(hidden, into=tmp_path / "c", coordinates=[X, Y], **OPTIONS)
     assert_alike(catalog, reference)
 
 
@@ -106,6 +112,8 @@ BAD = {
     "no column `v`; it has y, x, u": lambda f: text("x y u\n", [r[:3] for r in rows(f)], " "),
     "no column `x`": lambda f: text("a,b,c,d\n", rows(f), ","),
     "has 3 columns": lambda f: text("", [r[:3] for r in rows(f)], " "),
+    "it has xpos, ypos, zpos": lambda f: text("Xpos Ypos Zpos U V\n", rows(f, flags=[(1, 1)]), " "),
+    "has a `is_valid`": lambda f: text("x,y,u,v,is_valid\n", rows(f, flags=[(0, 0)]), ","),
     "names 3 columns": lambda f: text("x,y,u\n", rows(f), ","),
     "6 columns and no names": lambda f: text("", rows(f, flags=[(1, 0)] * 2), " "),
     "uneven: its 307 rows do not fill a grid of 22 x 14": without_line(40),
@@ -137,6 +145,13 @@ def test_a_bad_table_is_named_with_its_cause(cause, tmp_path):
     assert not (tmp_path / "new").exists()
 
 
+def test_columns_with_other_names_can_be_named(reference, tmp_path):
+    folder = export(tmp_path / "piv", FRAMES, lambda f: text("Xpos Z A B\n", rows(f), " "))
+    (folder / "B00001_avg.txt").write_text(plain(FRAMES[0]))
+    names = {"coordinates": "Xpos,Z", "variables": "A,B"}
+    assert_alike(eddycat.ingest(folder, into=tmp_path / "catalog", **names, **OPTIONS), reference)
+
+
 def test_a_single_frame_is_refused(tmp_path):
     with pytest.raises(EddycatError, match="is a single frame"):
         eddycat.ingest(export(tmp_path / "piv", FRAMES[:1]), into=tmp_path / "catalog")
@@ -147,4 +162,4 @@ def test_a_gap_splits_the_series_and_is_told(tmp_path, capsys):
     series = eddycat.ingest(folder, into=tmp_path / "catalog").series
     assert series.pairs(range(6)) == [(0, 1), (1, 2), (3, 4), (4, 5)]
     assert "1 gap" in capsys.readouterr().err
-    assert "6 in 1 run, with 1 gap" in str(eddycat.inspect(folder))
+    assert "6 in 1 run with 1 gap" in str(eddycat.inspect(folder))

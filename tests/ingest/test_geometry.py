@@ -116,6 +116,7 @@ CONTRADICTIONS = {
     "times the shear": (CHANNEL, {"u_tau": 0.5, "re_tau": 100}),
     "shear that its u_tau implies": (CHANNEL, {"u_tau": 0.025, "nu": 5e-4}),
     "varies along y, and hardly along z": (CHANNEL, {"wall_normal": "z"}),
+    "against its streamwise axis": (CHANNEL, {"streamwise": "-x"}),
     "a mean flow along z, and hardly any along x": (CHANNEL, {"variables": "w,v,u"}),
 }
 

@@ -35,7 +35,7 @@ class Coordinate(NamedTuple):
     """If it is stored for every point: that array's shape, and the axis along which it varies."""
 
 
-def find_velocity(contents: Contents, names: list[str] | None) -> list[dict[int | None, str]]:
+def find_velocity(contents: Contents, names: list[str] | None) -> list[dict[float | None, str]]:
     """For each component, or for all in one: the variable of each numbered snapshot, or of None."""
     names = names or _usual_velocity(contents)
     if lacking := [name for name in names if not contents.find(name)]:
@@ -48,29 +48,42 @@ def find_velocity(contents: Contents, names: list[str] | None) -> list[dict[int 
     return found
 
 
-def by_number(contents: Contents, name: str) -> dict[int | None, str]:
-    """The variables that a name finds, by the last number in their full names."""
+def by_number(contents: Contents, name: str) -> dict[float | None, str]:
+    """The variables that a name finds, by the last number in their full names.
+
+    A number in the group of a lone variable, as in `run7/u`, is only part of its name.
+    """
     matches = contents.find(name)
-    if matches == [name]:
-        return {None: name}
-    digits = [re.findall(r"\d+", match.removesuffix(name)) for match in matches]
-    numbered = {int(d[-1]) if d else None: match for d, match in zip(digits, matches, strict=True)}
+    if len(matches) == 1 and matches[0].lower().endswith(name.lower()):
+        return {None: matches[0]}
+    digits = [re.findall(r"\d+(?:\.\d+)?", match.removesuffix(name)) for match in matches]
+    numbered = {float(d[-1]) if d else None: m for d, m in zip(digits, matches, strict=True)}
     if len(matches) > 1 and (None in numbered or len(numbered) < len(matches)):
-        raise LayoutError(
-            f"has both `{matches[0]}` and `{matches[1]}`. Give the full names as --variables"
-        )
+        raise both(matches)
     return dict(sorted(numbered.items()))
 
 
-def find_coordinates(contents: Contents, description: Description) -> dict[str, Coordinate]:
+def both(names: list[str]) -> LayoutError:
+    return LayoutError(f"has both `{names[0]}` and `{names[1]}`. Give full names as --variables")
+
+
+def find_coordinates(
+    contents: Contents, description: Description, velocity: str
+) -> dict[str, Coordinate]:
     """Those of x, y, z and t that the file or the description gives."""
     found = {}
+    taken = [n.lower() for n in (description.coordinates or {}).values() if isinstance(n, str)]
     for axis, usual in _COORDINATE_NAMES.items():
         given = (description.coordinates or {}).get(axis)
         if isinstance(given, list):
             found[axis] = Coordinate(np.array(given))
-        elif (variable := contents.get(*[given] if given else usual)) is not None:
-            if given or axis != "t" or _is_line(variable):  # else T may be a temperature
+        elif given == "none" or (not given and axis in taken):
+            continue
+        elif variable := contents.get(*[given] if given else usual, beside=velocity):
+            is_time = _is_line(variable) and (
+                max(variable.shape, default=1) > 1 or contents.find("t") != ["T"]
+            )
+            if given or axis != "t" or is_time:  # else it may be a temperature
                 found[axis] = read_coordinate(variable, axis)
         elif given:
             raise LayoutError(
@@ -142,10 +155,16 @@ def axis_order(
         sets = [s for s in sets if "z" not in s]
     orders = ["".join(order) for letters in sets for order in permutations(letters)]
     fitting = [o for o in orders if fits(o) and _agrees(o, shape, dims, coordinates)]
+    # Two components belong to a plane.
+    fitting = [
+        o
+        for o in fitting
+        if not (packed and "z" not in sizes and "z" in o and shape[o.index("c")] == 2)
+    ]
     # The layout of the paper's authors, and a packed one, stand unless the sizes rule them out.
     usual = "zyxc" if packed else "yzx"
     is_theirs = contents.format == "HDF5" and (counts or "x" not in coordinates)
-    if usual in fitting and (is_theirs or packed):
+    if usual in fitting and is_theirs:
         return usual
     # Where an axis has one point, it does not matter what it is called.
     if len({tuple(a for a, n in zip(o, shape, strict=True) if n > 1) for o in fitting}) == 1:

@@ -59,9 +59,14 @@ class Contents:
         spellings = self._by_key.get(_key(name), [])
         return [name] if name in spellings else [] if _key(name) != name.lower() else spellings
 
-    def get(self, *names: str) -> Variable | None:
-        """The first variable that is found by any of the names."""
-        return next((self.variables[found] for name in names for found in self.find(name)), None)
+    def get(self, *names: str, beside: str = "") -> Variable | None:
+        """What the first of the names finds: in the group of the variable `beside`, if it can."""
+        group = beside.rpartition("/")[0]
+        for name in names:
+            if matches := self.find(name):
+                near = [match for match in matches if match.rpartition("/")[0] == group]
+                return self.variables[(near or matches)[0]]
+        return None
 
     def listing(self) -> str:
         """The names, for a message."""
@@ -78,4 +83,4 @@ class Contents:
 
 @lru_cache(maxsize=256)
 def _key(name: str) -> str:
-    return re.sub(r"[_.-]?\d{3,}$", "", name.rpartition("/")[2]).lower()
+    return re.sub(r"([_.-]\d+|\d{3,})$", "", name.rpartition("/")[2]).lower()

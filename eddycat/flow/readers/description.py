@@ -33,6 +33,7 @@ class Description:
     invalid: str | None = None
     """The rule by which a vector is invalid, such as `flag != 0 or snr < 1.2`."""
     streamwise: str | None = None
+    """`-x` if the flow runs toward smaller x."""
     wall_normal: str | None = None
     periodic: str | None = None
     walls: str | None = None
@@ -73,8 +74,9 @@ class Description:
     @property
     def roles(self) -> str:
         """The file's names for the streamwise, wall-normal and spanwise axes."""
-        normal = self.wall_normal or ("x" if self.streamwise == "y" else "y")
-        along = self.streamwise or ("y" if normal == "x" else "x")
+        along = (self.streamwise or "").removeprefix("-")
+        normal = self.wall_normal or ("x" if along == "y" else "y")
+        along = along or ("y" if normal == "x" else "x")
         if along == normal:
             raise EddycatError(f"{along} cannot be both --streamwise and --wall-normal.")
         return along + normal + "xyz".replace(along, "").replace(normal, "")
@@ -147,7 +149,7 @@ _PARSERS: dict[str, Any] = {
     "unchecked": lambda value: bool(value) or None,
 }
 _CHOICES = {
-    "streamwise": tuple("xyz"),
+    "streamwise": (*"xyz", "-x", "-y", "-z"),
     "wall_normal": tuple("xyz"),
     "walls": WALLS,
     "advection": ("mean", "fitted"),

@@ -9,9 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from eddycat.errors import EddycatError
+
 # Columns and arrays of these names are flags. Which of their values is the good one differs from
 # program to program, so it is never guessed.
-FLAG_NAMES = ("mask", "flag", "flags", "status", "valid", "isvalid", "invalid", "chc", "typevector")
+FLAG_NAME = re.compile(
+    r"(?:^|[/_ ])(?:is)?(?:mask|flag|status|(?:in)?valid|outlier|chc|typevector)(?:s|ed)?$", re.I
+)
 
 _OPERATORS = {
     "==": operator.eq,
@@ -29,9 +33,13 @@ class Test(NamedTuple):
     value: float | str
 
     def __call__(self, values: NDArray[Any]) -> NDArray[np.bool_]:
-        if (values.dtype.kind == "U") != isinstance(self.value, str):
-            return np.full(values.shape, self.operator == "!=")
+        if not self.suits(values):
+            raise EddycatError(f"--invalid cannot compare `{self.name}` with `{self.value}`.")
         return _OPERATORS[self.operator](values, self.value)
+
+    def suits(self, values: NDArray[Any]) -> bool:
+        """Words go with words, and numbers with numbers."""
+        return (values.dtype.kind == "U") == isinstance(self.value, str)
 
 
 Rule = tuple[tuple[Test, ...], ...]
@@ -56,4 +64,5 @@ def _test(text: str) -> Test:
     if match is None:
         raise ValueError("write tests such as `flag != 0`, joined by `and` and `or`")
     name, sign, value = match.groups()
+    value = {"true": "1", "false": "0"}.get(value.lower(), value)
     return Test(name, sign, value.lower() if value[0].isalpha() else float(value))

@@ -37,6 +37,8 @@ def authors_plane(contents: Contents) -> Description | None:
     """Fluctuations with no mean, in files named `PIV.<run>.<frame>.h5.uvw`."""
     if not contents.format.endswith("HDF5") or not set("UVxy") <= contents.variables.keys():
         return None
+    if contents.find("w"):
+        return None
     u, x = contents.variables["U"], contents.variables["x"]
     if len(u.shape) != 2 or x.shape != u.shape or not np.ptp(x.read((slice(2), slice(1)))):
         return None

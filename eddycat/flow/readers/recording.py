@@ -14,7 +14,7 @@ from eddycat.flow.grid import Floats
 from eddycat.flow.readers import arrangement, units
 from eddycat.flow.readers.contents import Contents, LayoutError, Selection, Variable
 from eddycat.flow.readers.description import Description
-from eddycat.flow.readers.flags import FLAG_NAMES, apply_rule, parse_rule
+from eddycat.flow.readers.flags import FLAG_NAME, apply_rule, parse_rule
 from eddycat.flow.readers.formats import open_contents
 from eddycat.flow.readers.layouts import recognise
 from eddycat.flow.scales import Scales
@@ -44,12 +44,16 @@ class Recording:
         self.layout, known = recognise(contents)
         self.description = given.over(known)
         self.roles = self.description.roles
-        self.velocity_names = arrangement.find_velocity(contents, self.description.variables)
-        velocity = self._velocity(next(iter(self.velocity_names[0])))
-        self.stored_coordinates = arrangement.find_coordinates(contents, self.description)
+        self._names = arrangement.find_velocity(contents, self.description.variables)
+        self._numbers = list(self._names[0])
+        first = self._names[0][self._numbers[0]]
+        velocity = self._velocity(0)
+        self.stored_coordinates = arrangement.find_coordinates(contents, self.description, first)
         self.order = arrangement.axis_order(
             contents, velocity, self.stored_coordinates, self.description.order
         )
+        if "t" in self.order and len(self._numbers) > 1:
+            raise arrangement.both(list(self._names[0].values()))
         self._sizes = dict(zip(self.order, velocity[0].shape, strict=True))
         nx, ny, nz = (self._sizes.get(axis, 1) for axis in self.roles)
         self.shape: tuple[int, int, int] = (ny, nz, nx)
@@ -59,8 +63,11 @@ class Recording:
         self._descending: set[str] = set()
         self.x, self.y, self.z = map(self._points, self.roles)
         """In metres where the file names its units. None where it has no coordinates."""
+        self._backward = (self.description.streamwise or "").startswith("-")
+        if self._backward and self.x is not None:
+            self.x = -self.x[::-1]
         self._rule = parse_rule(self.description.invalid or "none")
-        self._require_known_flags(velocity[0])
+        self._require_known_flags()
 
     @property
     def points(self) -> tuple[Floats | None, ...]:
@@ -84,11 +91,14 @@ class Recording:
 
     @property
     def frames(self) -> list[Frame]:
-        numbers = [number for number in self.velocity_names[0] if number is not None]
-        if numbers:
-            times = arrangement.by_number(self.contents, "time")
-            there = [n for n in numbers if self.is_whole(n)]
-            return [Frame(n, n, self._scalar(times[n]) if n in times else None) for n in there]
+        if self._numbers != [None] and "t" not in self.order:
+            timed = (self.description.coordinates or {}).get("t") != "none"
+            times = arrangement.by_number(self.contents, "time") if timed else {}
+            return [
+                Frame(place, number, self._time(times[number]) if number in times else None)
+                for place, number in enumerate(self._numbers)
+                if self.is_whole(place)
+            ]
         if not self.is_whole(0):
             return []
         count, clock = self._sizes.get("t", 1), self.stored_coordinates.get("t")
@@ -106,11 +116,11 @@ class Recording:
         """Whether a snapshot's data files are all there."""
         return not any(getattr(each.data, "is_absent", False) for each in self._velocity(place))
 
-    def slabs(self, place: int, *, centred: bool = True) -> Iterator[tuple[slice, Slab]]:
+    def slabs(self, place: int, *, as_stored: bool = False) -> Iterator[tuple[slice, Slab]]:
         """A snapshot in the file's unit, a few rows of y at a time, each with the rows it covers.
 
         A slab's memory is used again for the next. Staggered components are brought to the centres
-        of their cells, unless `centred` is off.
+        of their cells, and a backward flow is turned round, unless it is wanted `as_stored`.
         """
         ny, nz, nx = self.shape
         normal = self.roles[1]
@@ -139,8 +149,10 @@ class Recording:
                     np.copyto(array, np.nan, where=invalid)
             components = [each for array in arrays for each in self._upright(array)]
             slab = [np.ascontiguousarray(components[pick]) for pick in self._picks]
-            if centred and self.contents.staggered:
+            if not as_stored and self.contents.staggered:
                 slab = self._centred(slab)
+            if not as_stored and self._backward:
+                slab = [(-1 if i == 0 else 1) * each[..., ::-1] for i, each in enumerate(slab)]
             yield slice(ny - stop, ny - start) if flipped else slice(start, stop), slab
 
     def _upright(self, stored: NDArray[Any]) -> NDArray[Any]:
@@ -163,11 +175,8 @@ class Recording:
             centred.append((component + before) / 2)
         return centred
 
-    def _velocity(self, place: int | None) -> list[Variable]:
-        names = [by_number.get(place) or by_number.get(None) for by_number in self.velocity_names]
-        if None in names:
-            raise LayoutError(f"no longer has its snapshot {place}. Put the original back")
-        found = [self.contents.variables[name] for name in names if name]
+    def _velocity(self, place: int) -> list[Variable]:
+        found = [self.contents.variables[names[self._number_at(place)]] for names in self._names]
         if any(each.data.dtype.kind not in "fi" for each in found):
             raise LayoutError("has velocities that are not real numbers")
         if any(each.shape != found[0].shape for each in found):
@@ -223,7 +232,7 @@ class Recording:
     def _flags(self, name: str, place: int, selection: Selection) -> NDArray[Any]:
         """A variable's values, shaped to broadcast against the same `selection` of the velocity."""
         named = arrangement.by_number(self.contents, name)
-        if (found := named.get(place) or named.get(None)) is None:
+        if (found := named.get(self._number_at(place)) or named.get(None)) is None:
             raise LayoutError(
                 f"has no `{name}`; it holds {self.contents.listing()}. Check --invalid"
             )
@@ -235,15 +244,17 @@ class Recording:
                 return np.expand_dims(values, [i for i in range(len(selection)) if i not in axes])
         raise LayoutError(f"has a `{name}` of shape {variable.shape}, unlike its velocity")
 
-    def _require_known_flags(self, velocity: Variable) -> None:
+    def _require_known_flags(self) -> None:
         if self.description.invalid is None:
-            for name in FLAG_NAMES:
-                flags = self.contents.get(name)
-                if flags and len(flags.shape) > 1 and len(np.unique(flags.read())) > 1:
+            for name in filter(FLAG_NAME.search, self.contents.variables):
+                if len(self.contents.variables[name].shape) > 1:
                     raise LayoutError(
                         f"has a `{name}`, but does not say which of its values mark invalid "
                         f"vectors. Give a rule, such as --invalid '{name} != 0', or --invalid none"
                     )
+
+    def _number_at(self, place: int) -> float | None:
+        return self._numbers[place if len(self._numbers) > 1 else 0]
 
     def _stated_time(self, count: int) -> float | None:
         try:
@@ -255,12 +266,13 @@ class Recording:
         value = self.contents.attributes.get(name)
         return None if value is None else float(np.asarray(value).item())
 
-    def _scalar(self, name: str) -> float:
-        return float(self.contents.variables[name].read().item())
+    def _time(self, name: str) -> float:
+        time = self.contents.variables[name]
+        return float(time.read().item()) * (units.seconds(time.unit) or 1)
 
 
 @contextmanager
 def open_recording(path: Path, description: Description) -> Iterator[Recording]:
     """Open a file read-only. What is found wrong while it is open is an error that names it."""
-    with open_contents(path) as contents:
+    with open_contents(path, description.coordinates) as contents:
         yield Recording(path, contents, description)

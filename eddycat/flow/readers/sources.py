@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -71,13 +71,15 @@ def _snapshots_in(folder: Path, description: Description) -> list[Path]:
             )
     files, kept = max(groups, key=lambda group: len(group[1]))
     if others := sorted(file.name for file in set(files) - set(kept)):
-        progress.note(f"Leaving out {', '.join(others[:5])}: the other files have numbers.")
+        progress.note(f"Leaving out {', '.join(others[:5])}: not named like the other files.")
     return kept
 
 
 def _numbered(files: list[Path]) -> list[Path]:
-    numbered = [file for file in files if re.search("[0-9]", stem_of(file))]
-    return numbered if len(numbered) > 1 else files
+    """Where some files are numbered alike, one that is named like no other is not a snapshot."""
+    patterns = [re.sub("[0-9]+([.][0-9]+)?", "#", stem_of(file)) for file in files]
+    alike = Counter(patterns)
+    return [file for file, name in zip(files, patterns, strict=True) if alike[name] > 1] or files
 
 
 def _rank(file: Path, description: Description) -> int:

@@ -1,10 +1,11 @@
 """The formats that are read. Each is a module whose `contents(path)` yields the file's arrays."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 from eddycat.errors import EddycatError
@@ -39,10 +40,13 @@ def is_scattered(path: Path) -> bool:
 
 
 @contextmanager
-def open_contents(path: Path) -> Iterator[Contents]:
+def open_contents(path: Path, coordinates: Mapping[str, Any] | None = None) -> Iterator[Contents]:
     """Open a file read-only. What is found wrong while it is open is an error that names it."""
     try:
-        with import_module(f".{format_of(path) or _sniff(path)}", __name__).contents(path) as found:
+        format = format_of(path) or _sniff(path)
+        # A table has no shape until it is known which columns are its coordinates.
+        arguments = (path, coordinates) if format == "table" else (path,)
+        with import_module(f".{format}", __name__).contents(*arguments) as found:
             yield found
     except LayoutError as error:
         raise EddycatError(f"{path} {error}.") from error

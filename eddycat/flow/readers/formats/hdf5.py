@@ -16,7 +16,13 @@ from eddycat.flow.readers.contents import Contents, Selection, Variable
 @contextmanager
 def contents(path: Path) -> Iterator[Contents]:
     with h5py.File(path, "r", locking=False) as file:
-        yield Contents("HDF5", Datasets(file), file.attrs)
+        if "_NCProperties" not in file.attrs:
+            yield Contents("HDF5", Datasets(file), file.attrs)
+            return
+    from eddycat.flow.readers.formats import netcdf  # under another ending; xarray loads slowly
+
+    with netcdf.contents(path) as unpacked:
+        yield unpacked
 
 
 class Datasets(Mapping[str, Variable]):
@@ -57,6 +63,13 @@ class Datasets(Mapping[str, Variable]):
 
 
 class _Dataset(Variable):
+    def read(self, selection: Selection = ()) -> NDArray[Any]:
+        if selection or self.data.dtype.kind not in "fiu":
+            return super().read(selection)
+        whole = np.empty(self.shape, self.data.dtype)  # several times faster for small ones
+        self.data.id.read(h5py.h5s.ALL, h5py.h5s.ALL, whole)
+        return whole
+
     def read_into(self, selection: Selection, out: NDArray[Any]) -> None:
         """Slicing would allocate and zero new memory, which takes half as long again."""
         on_disk = self.data.id.get_space()

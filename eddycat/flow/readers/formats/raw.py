@@ -23,6 +23,8 @@ class RawArray:
         return not self.path.exists()
 
     def __getitem__(self, selection: Selection) -> NDArray[Any]:
+        if self.is_absent:
+            raise LayoutError(f"lacks its data: there is no {self.path}")
         needed = self.offset + math.prod(self.shape) * self.dtype.itemsize
         if (size := self.path.stat().st_size) < needed:
             raise LayoutError(

@@ -2,7 +2,7 @@
 
 import codecs
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -25,19 +25,25 @@ _BLOCK_BYTES = 1 << 16
 
 
 @contextmanager
-def contents(path: Path) -> Iterator[Contents]:
+def contents(path: Path, coordinates: Mapping[str, Any] | None = None) -> Iterator[Contents]:
+    """`coordinates` names the columns for any of x, y and z that are called otherwise."""
     data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
     start = find_start(data)
     columns = _parse(data, start)
     filled = max(at for at, column in enumerate(columns) if column.null_count < len(column)) + 1
     header = read_header(data[: start.offset], start.separator, range(filled, len(columns) + 1))
+    named = {a: n for a, n in (coordinates or {}).items() if a != "t" and isinstance(n, str)}
+    header = header.renamed(named)
     values = {name: _to_numpy(columns[at]) for name, (at, _) in header.columns.items()}
     rules = [
         rule
         for rule in header.dialect.invalid
-        if all(test.name in values for test in parse_rule(rule)[0])
+        if all(
+            test.name in values and test.suits(values[test.name]) for test in parse_rule(rule)[0]
+        )
     ]
     variables = _on_grid(values, header)
+    variables |= {name: variables[axis] for axis, name in named.items() if axis in variables}
     known = Description(
         order="zyx" if "z" in variables else "yx", invalid=" or ".join(rules) or None
     )
@@ -94,7 +100,7 @@ def _to_numpy(column: pa.ChunkedArray) -> NDArray[Any]:
 def _on_grid(columns: dict[str, NDArray[Any]], header: Header) -> dict[str, Variable]:
     if lacking := [axis for axis in "xy" if axis not in columns]:
         raise LayoutError(
-            f"has no column `{lacking[0]}`; it has {', '.join(columns)}. Name them x, y, u and v"
+            f"has no column `{lacking[0]}`; it has {', '.join(columns)}. Name them as --coordinates"
         )
     if any(columns[axis].dtype.kind != "f" for axis in "xyz" if axis in columns):
         raise LayoutError("has positions that are not numbers")
@@ -111,7 +117,7 @@ def _on_grid(columns: dict[str, NDArray[Any]], header: Header) -> dict[str, Vari
     for name, values in columns.items():
         if values.dtype.kind == "f":
             values = np.where(np.abs(values) < _NO_VECTOR, values, np.nan).astype(np.float32)
-            if name == "w" and order.ndim == 2 and not (np.abs(values) > 0).any():
+            if name == "w" and order.ndim == 2 and _is_filler(values, columns.get("u", values)):
                 continue  # programs write a w of zeros for a plane with two components
         variables[name] = Variable(values.take(order), unit=units[name])
     return variables
@@ -137,14 +143,19 @@ def _grid_of(
     return {axis: points for axis, (points, _) in lines.items()}, order.reshape(shape)
 
 
+def _is_filler(w: NDArray[Any], u: NDArray[Any]) -> bool:
+    return not (np.abs(w) > 0).any() and bool(np.isfinite(u).any() or (w == 0).any())
+
+
 def _lines(positions: Floats) -> tuple[Floats, NDArray[np.intp]]:
     """The grid lines along one axis, and the one that each row lies on.
 
     Positions that differ only in their last printed digit are one line.
     """
-    points = np.unique(positions)
+    points, counts = np.unique(positions, return_counts=True)
     if not np.isfinite(points).all():
         raise LayoutError("has a row with no position. Export it again")
     gaps = np.diff(points)
-    points = points[np.concatenate([[True], gaps > 1e-3 * gaps.max(initial=0)])]
+    if np.ptp(counts):  # on a true grid, every line has as many rows
+        points = points[np.concatenate([[True], gaps > 0.02 * gaps.max()])]
     return points, np.searchsorted(points, positions, "right") - 1

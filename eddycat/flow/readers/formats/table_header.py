@@ -14,7 +14,7 @@ _LONGEST_HEADER = 100_000
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|[+-]?(nan|inf)", re.IGNORECASE)
 _LINE = re.compile(rb"[^\r\n]+")
 # A name, then perhaps its unit: `x (mm)[mm]`, `U m/s`, `Vector type [-]`.
-_LABEL = re.compile(r"(.*?)\s*(?:\([^)]*\))?\s*[\[(]([^\])]*)[\])]|([a-z]+)[\s_]+(\S+)")
+_LABEL = re.compile(r"(.*?)\s*(?:\([^)]*\))?\s*[\[(]([^\])]*)[\])]|([a-z]+)[\s_/]+(\S+)")
 _BLANK_SEPARATED = re.compile(r'"[^"]*"|(?:vector type|[^\s"\[(]+)(?:\s*[\[(][^\])]*[\])])*')
 _SPELLINGS = re.compile(
     r"(?:(?:position|velocity)[\s_]+)?([xyzuvw])(?:[\s_-](?:pix|position|velocity|component))?"
@@ -37,6 +37,14 @@ class Header(NamedTuple):
     """The position and the unit of each, by its name in lower case."""
     rows: int | None
     """How many it announces."""
+
+    def renamed(self, names: dict[str, str]) -> "Header":
+        """With the column that each of `names` maps to under that name."""
+        new = {old.lower(): name for name, old in names.items()}
+        kept = {n: c for n, c in self.columns.items() if n not in names and n not in new}
+        return self._replace(
+            columns=kept | {new[n]: c for n, c in self.columns.items() if n in new}
+        )
 
 
 def find_start(data: bytes) -> Start:
@@ -73,7 +81,7 @@ def read_header(header: bytes, separator: str, widths: range) -> Header:
         # Dantec gives a position as an index, in pixels and in mm.
         if name not in columns or _rank(unit) > _rank(columns[name][1]):
             columns[name] = at, unit
-    zone = re.search(r"\bzone\b(.*)", text, re.DOTALL)
+    zone = re.search(r"\bzone\b(.*)", re.sub('"[^"]*"', "", text), re.DOTALL)
     sizes = re.findall(r"\b[ijk]\s*=\s*(\d+)", zone[1]) if zone else []
     return Header(dialect, columns, math.prod(map(int, sizes)) if sizes else None)
 
@@ -81,35 +89,31 @@ def read_header(header: bytes, separator: str, widths: range) -> Header:
 def _labels(
     text: str, separator: str, dialect: Dialect, width: int
 ) -> list[tuple[str, str | None]]:
-    unnamed: list[tuple[str, str | None]] = [(f"column{i}", None) for i in range(5, width + 1)]
     if listed := re.search(r"variables\s*=(.*?)(?:\bzone\b|datasetauxdata|$)", text, re.DOTALL):
         quoted = re.findall(r'"([^"]*)"', listed[1])
         return list(map(_label, quoted or re.split(r"[\s,]+", listed[1].strip())))
-    if dialect.columns and (stated := re.search(dialect.columns, text)):
+    if dialect.columns and (stated := re.search(dialect.columns, text)) and width == 4:
         x, y, speed = stated.groups()
-        return [("x", x), ("y", y), ("u", speed), ("v", speed), ("w", speed)][:width] + unnamed[1:]
+        return [("x", x), ("y", y), ("u", speed), ("v", speed)]
     lines = [_fields(line, separator) for line in text.splitlines()]
     lines = [fields for fields in lines if any(fields)]
     for at in reversed(range(len(lines))):
         labels = list(map(_label, lines[at]))
         names = {name for name, _ in labels}
+        fits, known = len(labels) == width, len(names & set("xyuv"))
         # Names that are not known must not pass for a title, or the columns would be guessed.
-        last_and_fitting = at == len(lines) - 1 and len(labels) == width and separator != " "
-        if (
-            names >= set("xy")
-            or names >= set("uv")
-            or (last_and_fitting and not _are_units(lines[at]))
-        ):
+        unknown = fits and at == len(lines) - 1 and not _are_units(lines[at])
+        if known > 2 or (fits and known == 2) or (unknown and not dialect.columns):
             below = lines[at + 1] if at + 1 < len(lines) and _are_units(lines[at + 1]) else []
             stated_below = {i: unit.strip("[]()") for i, unit in enumerate(below)}
             return [(name, unit or stated_below.get(i)) for i, (name, unit) in enumerate(labels)]
     if width < 4:
         raise LayoutError(f"has {width} columns. A table needs x, y, u and v")
-    if width > 5 and dialect.name == "plain":
+    if width > (4 if dialect.columns else 5):
         raise LayoutError(
             f"has {width} columns and no names. Add a line such as `x y u v snr mask`"
         )
-    return [*((name, None) for name in "xyuv"), *unnamed]
+    return [(name, None) for name in [*"xyuv", dialect.fifth][:width]]
 
 
 def _split(line: str, separator: str) -> list[str]:
