@@ -1,35 +1,36 @@
 """Write tables.md from the schema and the views: `python docs/make_tables.py`."""
 
-from itertools import takewhile
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from eddycat.catalog.database import connect, views
-from eddycat.catalog.schema import TABLES
+from eddycat.catalog.reference import columns
+from eddycat.catalog.views import STORED, views
 
 PAGE = Path(__file__).with_name("tables.md")
 INTRODUCTION = """\
 # Tables and views
 
-Query the views: they follow the [current runs](catalog.md#runs). The stored tables below them hold
-every run's rows, and define the columns. This page is written by `python docs/make_tables.py`.
+Query the views and macros: they follow the [current runs](catalog.md#runs). The stored tables below them
+hold every run's rows. A column that a view takes over unchanged is described where it comes from, and
+by `cat.columns(name)`. This page is written by `python docs/make_tables.py`.
 """
 
 
 def render():
-    lines = [INTRODUCTION, "## Views", "", "| view | meaning | columns |", "|---|---|---|"]
-    with TemporaryDirectory() as empty, connect(Path(empty)) as database:
-        for name, text in views().items():
-            comment = takewhile(lambda line: line.startswith("--"), text.splitlines())
-            meaning = " ".join(line.removeprefix("-- ") for line in comment)
-            columns = ", ".join(f"`{column}`" for column in database.view(name).columns)
-            lines.append(f"| `{name}` | {meaning} | {columns} |")
+    lines = [INTRODUCTION, "## Views and macros"]
+    for name, view in views().items():
+        title = name if view.parameters is None else f"{name}({view.parameters})"
+        listed = ", ".join(f"`{column.name}`" for column in columns()[name])
+        lines += ["", f"### `{title}`", "", view.meaning, "", f"Columns: {listed}."]
+        lines += table([column for column in columns()[name] if column.name in view.own_columns])
     lines += ["", "## Stored tables"]
-    for table in TABLES:
-        lines += ["", f"### `stored_{table.name}`", "", table.meaning, ""]
-        lines += ["| column | type | meaning | unit |", "|---|---|---|---|"]
-        lines += [f"| `{c.name}` | {c.type} | {c.meaning} | {c.unit} |" for c in table.columns]
+    for name, stored in STORED.items():
+        lines += ["", f"### `{name}`", "", stored.meaning, *table(stored.columns)]
     return "\n".join(lines) + "\n"
+
+
+def table(described):
+    rows = [f"| `{c.name}` | {c.type} | {c.meaning} | {c.unit} |" for c in described]
+    return ["", "| column | type | meaning | unit |", "|---|---|---|---|", *rows] if rows else []
 
 
 if __name__ == "__main__":

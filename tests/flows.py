@@ -84,7 +84,7 @@ def in_slabs(velocity, height=4):
 
 def find(velocity, grid, hole=0.5, **options):
     """The label array and the columns of the Q events in some fluctuations, for u′v′ = 1."""
-    labels, columns, _ = segment(in_slabs(velocity), unit_family(grid), hole=hole, **options)
+    labels, columns, *_ = segment(in_slabs(velocity), unit_family(grid), hole=hole, **options)
     return labels.to_array(grid.shape), columns
 
 

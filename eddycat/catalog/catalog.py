@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from eddycat.catalog import database, folder
+from eddycat.catalog import database, folder, reference, summary
 from eddycat.catalog.labels import Labels
 from eddycat.catalog.runs import Run, RunLog
-from eddycat.catalog.schema import LABELS, SNAPSHOTS
+from eddycat.catalog.schema import LABELS, SNAPSHOTS, Column
 from eddycat.catalog.store import Store
 from eddycat.catalog.stored_series import load_series
+from eddycat.catalog.views import views
 from eddycat.errors import EddycatError
 from eddycat.flow.grid import Field
 from eddycat.flow.series import Series
@@ -35,6 +36,9 @@ class Catalog:
     def __repr__(self) -> str:
         return f"Catalog({str(self.path)!r})"
 
+    def _repr_html_(self) -> str:
+        return summary.as_html(self.path)
+
     def __fspath__(self) -> str:
         return str(self.path)
 
@@ -48,9 +52,21 @@ class Catalog:
 
     def table(self, name: str) -> "pl.LazyFrame":
         """Any table or view, as a lazy frame: only the columns and rows asked for are read."""
+        source = views()[name].call if self._require(name) in views() else name
+        if source is None:
+            raise EddycatError(f"`{name}` takes a table. Call it in a query.")
+        return database.connect(self.path, name).sql(f"FROM {source}").pl(lazy=True)
+
+    def columns(self, name: str) -> "pl.DataFrame":
+        """The name, type, meaning and unit of each column of a table or view."""
+        import polars as pl
+
+        return pl.DataFrame(reference.columns()[self._require(name)], Column._fields, orient="row")
+
+    def _require(self, name: str) -> str:
         if name not in database.names():
-            raise EddycatError(f"There is no table {name!r}. Try {', '.join(database.views())}.")
-        return database.connect(self.path, name).view(name).pl(lazy=True)
+            raise EddycatError(f"There is no table {name!r}. Try {', '.join(views())}.")
+        return name
 
     def labels(self, snapshot: int, family: str = "q") -> NDArray[np.int32]:
         """The (y, z, x) array of each point's structure_id; 0 is the background."""

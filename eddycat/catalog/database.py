@@ -2,58 +2,46 @@
 
 import glob
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
-from eddycat.catalog.schema import TABLES, Table
+from eddycat.catalog.schema import Table
+from eddycat.catalog.views import STORED, in_order, views
 from eddycat.errors import EddycatError
-
-_STORED = {f"stored_{table.name}": table for table in TABLES}
-
-
-@cache
-def views() -> dict[str, str]:
-    """The text of each view, by name."""
-    files = sorted((Path(__file__).parents[1] / "sql").glob("*.sql"))
-    return {file.stem: file.read_text("utf-8") for file in files}
 
 
 def names() -> list[str]:
     """Everything that a query can select from."""
-    return [*views(), *_STORED]
+    return [*views(), *STORED]
 
 
-def connect(root: Path, query: str = "") -> duckdb.DuckDBPyConnection:
-    """A connection with the views that `query` names, or with all of them if it names none.
+def define(
+    connection: duckdb.DuckDBPyConnection, scan: Callable[[Table], str], query: str = ""
+) -> None:
+    """Create the views that `query` names, or all if it names none, over each table's `scan`.
 
     Defining a view reads Parquet footers, so a short query should not pay for every one.
     """
-    connection = duckdb.connect(config={"autoinstall_known_extensions": False})
-    connection.execute("SET enable_progress_bar = false")
-    defined: set[str] = set()
-
-    def define(name: str) -> None:
-        if name in defined:
-            return
-        defined.add(name)
-        if name in _STORED:
-            body = _scan(root, _STORED[name])
-        else:
-            body = views()[name]
-            for needed in re.findall(r"\b(?:FROM|JOIN)\s+(\w+)", body):
-                if needed in known:
-                    define(needed)
-        connection.execute(f"CREATE VIEW {name} AS {body}")
-
-    known = names()
     words = set(re.findall(r"\w+", query.lower()))
-    for name in [name for name in known if name in words] or known:
-        define(name)
+    for name in in_order([name for name in names() if name in words] or names()):
+        if name in STORED:
+            connection.execute(f"CREATE VIEW {name} AS {scan(STORED[name])}")
+        elif name == "runs" and query:
+            # Every view asks which runs are current, and within a query all get one answer.
+            connection.execute(f"CREATE TABLE runs AS {views()[name].text}")
+        else:
+            connection.execute(views()[name].statement)
+
+
+def connect(root: Path, query: str = "") -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False})
+    connection.execute("SET enable_progress_bar = false; SET parquet_metadata_cache = true")
+    define(connection, partial(_scan, root), query)
     return connection
 
 
@@ -62,15 +50,21 @@ def run_query(root: Path, query: str, parameters: Any = None) -> Iterator[duckdb
     """The result of a query. What goes wrong, also while it is fetched, is one clear error."""
     if not query.strip():
         raise EddycatError('The query is empty. Try "FROM class_shares".')
+    with clear_errors(), connect(root, query) as connection:
+        result = connection.sql(query, params=parameters)
+        yield connection.sql("SELECT 'done' AS statement") if result is None else result
+
+
+@contextmanager
+def clear_errors() -> Iterator[None]:
     try:
-        with connect(root, query) as connection:
-            result = connection.sql(query, params=parameters)
-            yield connection.sql("SELECT 'done' AS statement") if result is None else result
+        yield
     except duckdb.InterruptException as error:
         raise KeyboardInterrupt from error
     except duckdb.CatalogException as error:
         cause = str(error).splitlines()[0]
-        raise EddycatError(f"{cause}\nThe views are {', '.join(views())}.") from error
+        calls = ", ".join(view.call for view in views().values() if view.call)
+        raise EddycatError(f"{cause}\nThe views are {calls}.") from error
     except duckdb.Error as error:
         raise EddycatError(str(error).strip()) from error
 
@@ -86,9 +80,13 @@ def quote(text: object) -> str:
     return "'" + str(text).replace("'", "''") + "'"
 
 
-def _scan(root: Path, table: Table) -> str:
-    if any((root / table.name).glob("*/*.parquet")):
-        pattern = f"{glob.escape(str(root / table.name))}/*/*.parquet"
-        return f"FROM read_parquet({quote(pattern)}, hive_partitioning = false)"
+def no_rows(table: Table) -> str:
     columns = ", ".join(f'NULL::{column.type} AS "{column.name}"' for column in table.columns)
     return f"SELECT {columns} LIMIT 0"
+
+
+def _scan(root: Path, table: Table) -> str:
+    if not any((root / table.name).glob("*/*.parquet")):  # the catalog is only now being made
+        return no_rows(table)
+    pattern = f"{glob.escape(str(root / table.name))}/*/*.parquet"
+    return f"FROM read_parquet({quote(pattern)}, hive_partitioning = false)"

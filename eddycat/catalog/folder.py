@@ -41,7 +41,10 @@ def require_vacant(root: Path) -> None:
 
 def create(root: Path) -> None:
     """Make `root` a catalog, unless it is one."""
+    from eddycat.catalog.shell_file import furnish  # a query should not wait for pyarrow to load
+
     if not is_catalog(root):
         require_vacant(root)
         with suppress(FileExistsError), creating(root / _MARKER) as draft:
             draft.write_text(json.dumps({"format": FORMAT}) + "\n")
+    furnish(root)

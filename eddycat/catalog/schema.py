@@ -22,6 +22,9 @@ class Table:
     """Large, and read one snapshot at a time."""
 
 
+CLASSES = ("outward", "ejection", "inward", "sweep")
+"""In the order of their quadrants."""
+
 _LENGTH, _VOLUME, _VELOCITY, _STRESS = "ν/u_τ", "(ν/u_τ)³", "u_τ", "u_τ²"
 
 _RUN = Column("run", "VARCHAR", "The run that wrote the row")
@@ -77,6 +80,8 @@ STATISTICS = Table(
         *(Column(f"{c}_mean_plus", "DOUBLE", f"Mean of {c}", _VELOCITY) for c in "uvw"),
         *(Column(f"{c}_rms_plus", "DOUBLE", f"Rms of {c}, divisor n", _VELOCITY) for c in "uvw"),
         Column("uv_plus", "DOUBLE", "Covariance of u and v", _STRESS),
+        Column("wall_distance_plus", "DOUBLE", "From the nearer wall", _LENGTH),
+        Column("mirror", "DOUBLE", "The sign that turns v away from that wall; 0 at the centre"),
         Column("samples", "BIGINT", "The valid vectors that these are taken over"),
     ),
 )
@@ -138,6 +143,25 @@ SEGMENTATIONS = Table(
         _SNAPSHOT,
         Column("structures", "INTEGER", "How many were found, small ones included"),
         Column("volume_plus", "DOUBLE", "Of the points with a valid vector", _VOLUME),
+    ),
+)
+
+UV_ROWS = Table(
+    "uv_rows",
+    "At each height, the integral over x and z of uv, with v mirrored, split among the classes.",
+    (
+        _RUN,
+        _SNAPSHOT,
+        Column("y_plus", "DOUBLE", "Distance from the nearer wall", _LENGTH),
+        Column("area", "DOUBLE", "Of the valid points at that height", "(ν/u_τ)²"),
+        *(
+            Column(f"uv_{part}", "FLOAT", meaning, "u_τ² (ν/u_τ)²")
+            for part, meaning in {
+                **{each: f"In `{each}` structures that are not small" for each in CLASSES},
+                "small": "In small structures",
+                "background": "In no structure",
+            }.items()
+        ),
     ),
 )
 
@@ -251,6 +275,7 @@ TABLES = (
     STRUCTURES,
     LABELS,
     SEGMENTATIONS,
+    UV_ROWS,
     PREDICTION_ERRORS,
     TRAINING_CURVES,
     ATTRIBUTIONS,

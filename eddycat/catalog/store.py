@@ -27,6 +27,7 @@ _ARROW_TYPES = {
     "BIGINT": pa.int64(),
     "BOOLEAN": pa.bool_(),
     "DOUBLE": pa.float64(),
+    "FLOAT": pa.float32(),
     "INTEGER": pa.int32(),
     "TIMESTAMP": pa.timestamp("us"),
     "TINYINT": pa.int8(),
@@ -62,6 +63,10 @@ class Store:
     def write(self, table: Table, run: str, rows: Rows, number: int = 1) -> bool:
         """Store rows as the part `number`, and say whether that number was still free."""
         return self._write(table, run, number, [_batch(table, {"run": run, **rows})], [])
+
+    def write_empty(self, table: Table) -> None:
+        """A part with no rows, so that the table can be read before any job has filled it."""
+        self._write(table, "empty", 0, [pa.RecordBatch.from_pylist([], _schema(table))], [])
 
     def publish(self, table: Table, run: str, snapshots: Mapping[int, Rows]) -> None:
         """Store, as one part, the rows of those snapshots that the run does not have yet."""

@@ -142,6 +142,8 @@ def _statistics_rows(series: Series) -> Rows:
     ]
     places = np.meshgrid(*points, indexing="ij")
     rows: dict[str, Any] = {f"{a}_plus": p.ravel() for a, p in zip("yzx", places, strict=True)}
+    by_row = {"wall_distance_plus": series.grid.folded_heights, "mirror": series.grid.mirror}
+    rows |= {name: values.repeat(statistics.uv[0].size) for name, values in by_row.items()}
     samples = np.broadcast_to(statistics.samples, statistics.uv.shape)
     moments = {"uv_plus": statistics.uv}
     for name, mean, rms in zip("uvw", series.mean_flow, statistics.rms, strict=False):

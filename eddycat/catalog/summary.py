@@ -3,17 +3,31 @@
 import json
 import os
 from collections.abc import Iterator
+from html import escape
 from pathlib import Path
 
 from eddycat.catalog import folder
-from eddycat.catalog.database import fetch, views
+from eddycat.catalog.database import fetch
+from eddycat.catalog.views import views
 
 
 def info(catalog: str | os.PathLike[str]) -> str:
     """Describe a catalog: its flow, structures, models and explanations."""
-    root = folder.locate(catalog)
-    lines = [("catalog", str(root)), *_flow(root), *_results(root), ("views", ", ".join(views()))]
+    calls = ", ".join(view.call for view in views().values() if view.call)
+    lines = [*describe(folder.locate(catalog)), ("views", calls)]
     return "\n".join(f"{title:<12}{text}" for title, text in lines)
+
+
+def describe(root: Path) -> list[tuple[str, str]]:
+    return [("catalog", str(root)), *_flow(root), *_results(root)]
+
+
+def as_html(root: Path) -> str:
+    cell = 'style="text-align: left; padding: 2px 12px 2px 0"'
+    rows = (
+        f"<tr><th {cell}>{t}</th><td {cell}>{escape(text)}</td></tr>" for t, text in describe(root)
+    )
+    return f"<table>{''.join(rows)}</table>"
 
 
 def _flow(root: Path) -> Iterator[tuple[str, str]]:

@@ -86,7 +86,11 @@ def _pieces(array: Any) -> Iterator[tuple[Any, Any]]:
 
 
 def _filled(array: Any) -> Any:
-    return np.ma.filled(array.astype(float), np.nan) if np.ma.isMaskedArray(array) else np.asarray(array)
+    return (
+        np.ma.filled(array.astype(float), np.nan)
+        if np.ma.isMaskedArray(array)
+        else np.asarray(array)
+    )
 
 
 def _is_numeric(value: Any) -> bool:

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eddycat.catalog.labels import Labels
+from eddycat.catalog.schema import CLASSES
 from eddycat.flow.grid import Floats, Grid
 from eddycat.ingest.extent import Extent, extent
 from eddycat.ingest.threshold import Stretches
 
-_TYPES = np.array(["outward", "ejection", "inward", "sweep"], object)
+_TYPES = np.array(CLASSES, object)
 _ATTACHED_BELOW_PLUS = 20.0
 _SMALL_SIDE_PLUS = 30.0
 _SMALL_SIDE_POINTS = 3

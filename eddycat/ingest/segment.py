@@ -11,7 +11,7 @@ from eddycat.catalog.catalog import Catalog
 from eddycat.catalog.jobs import run_job
 from eddycat.catalog.labels import Labels
 from eddycat.catalog.runs import Run
-from eddycat.catalog.schema import LABELS, SEGMENTATIONS, STRUCTURES
+from eddycat.catalog.schema import LABELS, SEGMENTATIONS, STRUCTURES, UV_ROWS
 from eddycat.catalog.store import Rows
 from eddycat.flow.grid import Field
 from eddycat.flow.series import Series
@@ -19,14 +19,16 @@ from eddycat.ingest.families import Classes, Family
 from eddycat.ingest.label import label
 from eddycat.ingest.measure import measure
 from eddycat.ingest.threshold import find_stretches
+from eddycat.ingest.uv_rows import uv_rows
 
 # In this order a structure is never seen without its labels.
-SEGMENT_TABLES = (LABELS, STRUCTURES, SEGMENTATIONS)
+SEGMENT_TABLES = (LABELS, STRUCTURES, UV_ROWS, SEGMENTATIONS)
 
 
 class Segmented(NamedTuple):
     labels: Labels
     columns: dict[str, Any]
+    uv_rows: dict[str, Any]
     volume: float
     """Of the points with a valid vector."""
 
@@ -55,11 +57,13 @@ def segment(
     stretches = find_stretches(intensities(), hole, grid)
     labels = label(stretches, grid)
     columns = measure(stretches, labels, grid, small_below=small_below)
-    if not invalid.any():
-        return Segmented(labels, columns, grid.volume)
-    at_mask = labels.to_array(grid.shape)[_beside(invalid)]
-    columns["truncated"][at_mask[at_mask > 0] - 1] = True
-    return Segmented(labels, columns, float(grid.cells[~invalid].sum()))
+    areas = np.full(len(grid.y), grid.z.length * grid.x.length)
+    if invalid.any():
+        areas = (~invalid @ grid.x.widths) @ grid.z.widths
+        at_mask = labels.to_array(grid.shape)[_beside(invalid)]
+        columns["truncated"][at_mask[at_mask > 0] - 1] = True
+    profile = uv_rows(stretches, labels, columns, grid, areas)
+    return Segmented(labels, columns, profile, float(areas @ grid.y.widths))
 
 
 def _beside(points: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -81,7 +85,7 @@ def segment_snapshots(
 
 
 def _rows(run: Run, series: Series, family: Family, snapshot: int) -> Sequence[Rows]:
-    labels, columns, volume = segment(
+    labels, columns, profile, volume = segment(
         series.slabs(snapshot),
         family,
         hole=run.settings["hole"],
@@ -89,4 +93,4 @@ def _rows(run: Run, series: Series, family: Family, snapshot: int) -> Sequence[R
         snapshot=snapshot,
     )
     found = {"structures": len(columns["structure_id"]), "volume_plus": volume}
-    return labels._asdict(), {"family": family.name, **columns}, found
+    return labels._asdict(), {"family": family.name, **columns}, profile, found

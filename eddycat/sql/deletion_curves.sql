@@ -1,4 +1,6 @@
 -- The mean loss as structures are removed in each order. The steeper, the better the ranking.
+-- * family: The family of structures
+-- * snapshots: How many the means are over
 SELECT runs.name AS family, ordering, removed_share,
        avg(removed_volume_fraction) AS removed_volume_fraction,
        avg(loss) AS loss,

@@ -1,15 +1,18 @@
 -- What `overlap` and `overlap_by_height` show: `y_plus` is NULL in the rows for all heights together.
 -- By chance, two families that fill fractions a and b of a row of y would share a × b of it.
+-- * a_in_b: The shared volume, over that of the first family
+-- * b_in_a: The same, over that of the second
+-- * jaccard: The same, over that of their union
+-- * chance: The `a_in_b` of unrelated families with the same volume at each y
 WITH
 pooled AS (
-    SELECT settings ->> 'family_a' AS family_a, settings ->> 'family_b' AS family_b, y_plus,
+    SELECT family_a, family_b, y_plus,
            sum(volume_a) AS a,
            sum(volume_b) AS b,
            sum(volume_both) AS shared,
            sum(volume_a) * sum(volume_b) / sum(volume) AS by_chance
     FROM stored_overlap
-    JOIN runs USING (run)
-    WHERE current AND (settings ->> 'run_b') IN (SELECT run FROM runs WHERE current)
+    JOIN overlap_runs USING (run)
     GROUP BY family_a, family_b, "row", y_plus
 ),
 both_ways AS (

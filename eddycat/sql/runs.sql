@@ -1,6 +1,10 @@
 -- Every run, with its settings.
 -- Among runs of one kind, name and parent, the one that finished last is preferred, or the newest
 -- while none has. A run is current if it and all that it builds on are preferred.
+-- * started: When it first started, in UTC
+-- * finished: When it last finished; NULL until then
+-- * preferred: Whether it is the one to use, among those of its kind, name and parent
+-- * current: Whether the views show it
 WITH RECURSIVE
 logged AS (
     SELECT run, kind, name, parent,

@@ -1,5 +1,9 @@
 -- Each class's importance, beside that of the same shapes shifted at random in x and z.
 -- A ratio near 1 would mean that size and height alone account for the importance.
+-- * structures: How many
+-- * importance: Their mean abs(shap)
+-- * shifted_importance: The same, once shifted
+-- * ratio: The first over the second
 WITH shifted AS (
     SELECT runs.name AS family, snapshot, structure_id, shap AS shifted_shap
     FROM stored_attributions

@@ -1,4 +1,5 @@
 -- Every structure, with the values of its family's current explain run: NULL until explained.
+-- * shap_per_volume: `shap` over `volume_plus`
 WITH explained AS (
     SELECT runs.parent AS run, snapshot, structure_id, shap, shap_error
     FROM stored_attributions
