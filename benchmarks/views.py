@@ -23,7 +23,7 @@ BY_SNAPSHOT = [table for table in schema.TABLES if "snapshot" in [c.name for c i
 
 
 def enlarge(source, out, snapshots, structures):
-    """Each new snapshot repeats an explained one, with its structures' sizes and values jittered."""
+    """Each new snapshot repeats an explained one, with its sizes and values jittered."""
     small = eddycat.open(source)
     models = small.sql("SELECT DISTINCT snapshot FROM explanations WHERE family = 'q' ORDER BY 1")
     models = models["snapshot"].to_list()

@@ -9,9 +9,9 @@ PAGE = Path(__file__).with_name("tables.md")
 INTRODUCTION = """\
 # Tables and views
 
-Query the views and macros: they follow the [current runs](catalog.md#runs). The stored tables below them
-hold every run's rows. A column that a view takes over unchanged is described where it comes from, and
-by `cat.columns(name)`. This page is written by `python docs/make_tables.py`.
+Query the views and macros: they follow the [current runs](catalog.md#runs). The stored tables
+hold every run's rows. A column that a view takes over unchanged is described where it comes from,
+and by `cat.columns(name)`. This page is written by `python docs/make_tables.py`.
 """
 
 

@@ -2,12 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from eddycat._lazy import export
+from eddycat._lazy import publish
 from eddycat._version import __version__
 from eddycat.errors import EddycatError
 
 if TYPE_CHECKING:
     from eddycat._demo import demo
+    from eddycat.app import figures
+    from eddycat.app.paraview import export
+    from eddycat.app.report import report
     from eddycat.catalog.catalog import Catalog, open, sql
     from eddycat.catalog.summary import info
     from eddycat.explain.training import train
@@ -19,24 +22,31 @@ __all__ = [
     "EddycatError",
     "__version__",
     "demo",
+    "export",
+    "figures",
     "info",
     "inspect",
     "open",
+    "report",
     "simulate",
     "sql",
     "train",
 ]
 
-export(
+publish(
     __name__,
     {
         "Catalog": ".catalog.catalog",
+        "app": ".app",
         "demo": "._demo",
         "explain": ".explain",
+        "export": ".app.paraview",
+        "figures": ".app.figures",
         "info": ".catalog.summary",
         "ingest": ".ingest",
         "inspect": ".ingest.inspection",
         "open": ".catalog.catalog",
+        "report": ".app.report",
         "simulate": ".flow.channel.simulation",
         "sql": ".catalog.catalog",
         "train": ".explain.training",

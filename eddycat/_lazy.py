@@ -13,7 +13,8 @@ class _LazyPackage(ModuleType):
         if name not in self._homes:
             raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
         home = import_module(self._homes[name], self.__name__)
-        return home if home.__name__ == f"{self.__name__}.{name}" else getattr(home, name)
+        is_package = hasattr(home, "__path__")
+        return home if is_package and home.__name__.endswith(f".{name}") else getattr(home, name)
 
     def __dir__(self) -> list[str]:
         return sorted({*super().__dir__(), *self._homes})
@@ -27,7 +28,7 @@ class _CommandPackage(_LazyPackage):
         return getattr(self, self.__name__.rpartition(".")[2])(*args, **options)
 
 
-def export(package: str, homes: dict[str, str]) -> None:
+def publish(package: str, homes: dict[str, str]) -> None:
     """Give `package` the names in `homes`, each with the relative module that defines it."""
     module = sys.modules[package]
     module.__dict__["_homes"] = homes

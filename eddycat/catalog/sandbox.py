@@ -1,7 +1,7 @@
 """A query from someone who may only read: it runs in a process of its own, within limits.
 
-Checking that a statement is a SELECT is not enough, since one can hide a COPY. The tables are handed
-over as Arrow datasets, so that DuckDB needs no access to files at all, and is given none.
+Checking that a statement is a SELECT is not enough, since one can hide a COPY. The tables are
+handed over as Arrow datasets, so that DuckDB needs no access to files at all, and is given none.
 """
 
 import io

@@ -20,8 +20,10 @@ from eddycat.files import creating, replacing
 _NAME = "catalog.duckdb"
 # A relative path in a view would be taken from the client's working folder. The default folder for
 # temporary files is the only setting that tells where the database itself is.
-_FOLDER = rf"""CREATE MACRO catalog_folder() AS regexp_replace(
-    regexp_replace(current_setting('temp_directory'), '[^/\\]*$', ''), '([*?\[])', '[\1]', 'g')"""
+_FOLDER = r"""CREATE MACRO catalog_folder() AS current_setting('temp_directory')
+    .replace('.tmp?', '?')  -- DuckDB puts its ending before any question mark
+    .regexp_replace('[^/\\]*$', '')
+    .regexp_replace('([*?\[])', '[\1]', 'g')"""
 
 
 def furnish(root: Path) -> None:

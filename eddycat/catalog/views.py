@@ -69,7 +69,7 @@ def views() -> dict[str, View]:
 def in_order(names: list[str]) -> list[str]:
     """Some views and tables, each after all that it needs."""
     needed = (
-        in_order(views()[name].needs) + [name] if name in views() else [name] for name in names
+        [*in_order(views()[name].needs), name] if name in views() else [name] for name in names
     )
     return list(dict.fromkeys(name for chain in needed for name in chain))
 

@@ -8,7 +8,19 @@ from typing import Annotated
 import typer
 
 from eddycat._version import __version__
-from eddycat.cli import demo, explain, info, ingest, inspect, simulate, sql, train
+from eddycat.cli import (
+    demo,
+    explain,
+    export,
+    info,
+    ingest,
+    inspect,
+    report,
+    serve,
+    simulate,
+    sql,
+    train,
+)
 from eddycat.errors import EddycatError
 
 app = typer.Typer(
@@ -26,6 +38,9 @@ for command in (
     explain.explain,
     sql.sql,
     info.info,
+    serve.app,
+    report.report,
+    export.export,
 ):
     app.command()(command)
 

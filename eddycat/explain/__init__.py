@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from eddycat._lazy import export
+from eddycat._lazy import publish
 
 if TYPE_CHECKING:
     from eddycat.explain.calibration import Calibration, calibrate
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Calibration", "Estimate", "Game", "calibrate", "explain", "shapley", "train"]
 
-export(
+publish(
     __name__,
     {
         "Calibration": ".calibration",

@@ -1,8 +1,5 @@
 """The `explain` job: give every structure its Shapley value for a model's prediction."""
 
-import re
-from collections.abc import Iterable
-
 from torch import nn
 
 from eddycat import progress
@@ -22,9 +19,8 @@ from eddycat.explain.structure_values import store_values
 from eddycat.explain.training import shortfall
 from eddycat.files import PathLike
 from eddycat.flow.devices import explained_out_of_memory
+from eddycat.flow.series import Snapshots
 from eddycat.ingest.hole import Hole, parse_hole
-
-Snapshots = str | slice | Iterable[int]
 
 
 def explain(
@@ -95,7 +91,7 @@ def explain(
 def _choose(catalog: Catalog, model: Model, players: Run, snapshots: Snapshots | None) -> list[int]:
     """Those of the snapshots asked for that have structures and a later snapshot to predict."""
     series = catalog.series
-    asked = model.test if snapshots is None else _numbers(snapshots, len(series))
+    asked = model.test if snapshots is None else series.choose(snapshots)
     segmented = catalog.store.contents(LABELS, players.id)
     chosen = sorted(
         s for s in asked if s in segmented and series.successor(s, model.lag) is not None
@@ -112,18 +108,6 @@ def _choose(catalog: Catalog, model: Model, players: Run, snapshots: Snapshots |
             f"`{model.name}`. The views pool them with the test snapshots of the same run."
         )
     return chosen
-
-
-def _numbers(snapshots: Snapshots, count: int) -> Iterable[int]:
-    if isinstance(snapshots, slice):
-        return range(count)[snapshots]
-    if isinstance(snapshots, Iterable) and not isinstance(snapshots, str):
-        return set(map(int, snapshots))
-    match = re.fullmatch(r"(-?\d+)?:(-?\d+)?(?::([1-9]\d*)?)?", str(snapshots).replace(" ", ""))
-    if match is None:
-        raise EddycatError(f"--snapshots must be START:STOP, such as 12:13, not {snapshots!r}.")
-    start, stop, step = (int(part) if part else None for part in match.groups())
-    return range(count)[start:stop:step]
 
 
 def _report(explainer: Explainer, run: Run, new: int) -> None:

@@ -1,6 +1,7 @@
 """A series of snapshots on one grid: which follows which, and their fluctuations."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +20,7 @@ from eddycat.flow.scales import Scales
 from eddycat.flow.statistics import Statistics
 
 Item = TypeVar("Item")
+Snapshots = str | int | slice | Iterable[int]
 
 
 class Fingerprint:
@@ -174,6 +176,20 @@ class Series:
         if not 0 <= snapshot < len(self):
             raise EddycatError(f"There is no snapshot {snapshot}: they run 0 to {len(self) - 1}.")
         return self.snapshots[snapshot]
+
+    def choose(self, snapshots: Snapshots) -> Iterable[int]:
+        """From a slice, "START:STOP", a number, or some numbers."""
+        if isinstance(snapshots, slice):
+            return range(len(self))[snapshots]
+        if isinstance(snapshots, Iterable) and not isinstance(snapshots, str):
+            return set(map(int, snapshots))
+        text = str(snapshots).replace(" ", "")
+        if re.fullmatch("[0-9]+", text):
+            return [int(text)]
+        match = re.fullmatch(r"(-?\d+)?:(-?\d+)?(?::([1-9]\d*)?)?", text)
+        if match is None:
+            raise EddycatError(f"--snapshots must be a number or START:STOP, not {snapshots!r}.")
+        return range(len(self))[slice(*(int(part) if part else None for part in match.groups()))]
 
     def successor(self, snapshot: int, lag: int = 1) -> int | None:
         """The snapshot `lag` time steps later, if the series reaches it with no gap."""

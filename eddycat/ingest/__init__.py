@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from eddycat._lazy import export
+from eddycat._lazy import publish
 
 if TYPE_CHECKING:
     from eddycat.ingest.job import ingest
 
 __all__ = ["ingest"]
 
-export(__name__, {"ingest": ".job"})
+publish(__name__, {"ingest": ".job"})

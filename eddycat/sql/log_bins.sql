@@ -2,7 +2,7 @@
 -- * x: The middle of the bin
 -- * y: The middle of the bin
 -- * structures: How many lie in it
-CREATE MACRO log_bins(points, per_decade := 15) AS TABLE
+CREATE MACRO log_bins(points, per_decade := 25) AS TABLE
 WITH binned AS (
     SELECT quadrant, floor(per_decade * log10(x))::INTEGER AS i, floor(per_decade * log10(y))::INTEGER AS j,
            count(*) AS structures

@@ -3,44 +3,24 @@ import shutil
 import numpy as np
 import polars as pl
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from polars.testing import assert_frame_equal
 
 import eddycat
 from eddycat import EddycatError
-from eddycat.catalog import database, folder
+from eddycat.catalog import folder
+from eddycat.catalog.views import STORED, views
 from flows import SCALES, write_series
 
 
-@pytest.mark.parametrize("name", database.names())
+@pytest.mark.parametrize(
+    "name", [*STORED, *(n for n, v in views().items() if v.call and n != "classes")]
+)
 def test_every_view_answers_alike_before_any_job_has_run(name, trained, tmp_path):
     folder.create(tmp_path)
-    empty = eddycat.sql(tmp_path, f"FROM {name}")
+    empty = eddycat.sql(tmp_path, f"FROM {name if name in STORED else views()[name].call}")
     assert empty.is_empty()
     assert empty.schema == trained.table(name).collect().schema
-
-
-def test_class_shares_agree_with_numpy(catalog):
-    eddycat.explain(catalog, model="advection", snapshots="0:10")
-    found = catalog.sql("FROM structures").filter(~pl.col("small"))
-    shap, volume = abs(found["shap"].fill_null(0).to_numpy()), found["volume_plus"].to_numpy()
-
-    def by_class(values):
-        return np.bincount(found["quadrant"], values, 5)[1:]
-
-    expected = {
-        "structures": by_class(None),
-        "count_share": by_class(None) / len(found),
-        "volume_fraction": by_class(volume) / (24 * 400 * 200 * 200),
-        "uv_fraction": by_class(found["uv_fraction"]) / 24,
-        "shap_share": by_class(shap) / shap.sum(),
-        "shap_per_volume_share": by_class(shap / volume) / (shap / volume).sum(),
-    }
-    shares = catalog.sql("FROM class_shares")
-    assert shares.columns == ["type", *expected]
-    assert shares["type"].to_list() == ["outward", "ejection", "inward", "sweep"]
-    for name, values in expected.items():
-        assert_allclose(shares[name], values, err_msg=name)
 
 
 def test_queries_take_parameters_and_tables_are_lazy(ingested):

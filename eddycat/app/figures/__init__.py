@@ -1,0 +1,43 @@
+"""Plotly figures of a catalog. Each holds the query that it is drawn from as `layout.meta`."""
+
+from eddycat.app.figures.curves import (
+    deletion_curves,
+    overlap_by_height,
+    percolation,
+    profiles,
+    training_curves,
+    uv_by_class,
+)
+from eddycat.app.figures.predictions import prediction
+from eddycat.app.figures.scatters import (
+    scatter,
+    shap_against_energy,
+    shap_against_uv,
+    shap_against_volume,
+)
+from eddycat.app.figures.shares import class_shares
+from eddycat.app.figures.sizes import aspect_ratios, height_distribution, size_distribution
+from eddycat.app.figures.slices import overlap_slice, structures_in_slice, velocity_slice
+from eddycat.app.figures.surfaces import structures
+
+__all__ = [
+    "aspect_ratios",
+    "class_shares",
+    "deletion_curves",
+    "height_distribution",
+    "overlap_by_height",
+    "overlap_slice",
+    "percolation",
+    "prediction",
+    "profiles",
+    "scatter",
+    "shap_against_energy",
+    "shap_against_uv",
+    "shap_against_volume",
+    "size_distribution",
+    "structures",
+    "structures_in_slice",
+    "training_curves",
+    "uv_by_class",
+    "velocity_slice",
+]

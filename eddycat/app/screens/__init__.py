@@ -1,0 +1,1 @@
+"""The pages of the app. Each is a module with `show(catalog)`."""

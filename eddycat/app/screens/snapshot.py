@@ -1,0 +1,104 @@
+"""One snapshot's structures: as surfaces, and as outlines on a slice of the flow."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from eddycat.app import figures
+from eddycat.app.screens.common import chart, require_snapshots, table
+from eddycat.catalog.catalog import Catalog
+from eddycat.catalog.database import quote
+from eddycat.catalog.schema import LABELS
+from eddycat.flow.grid import Axis
+
+_COLOURS = {"type": "type", "shap": "SHAP", "shap_per_volume": "SHAP per volume"}
+
+
+def show(catalog: Catalog) -> None:
+    if not require_snapshots(catalog):
+        return
+    runs, grid, asked = catalog.current("structures"), catalog.series.grid, st.query_params
+    families = sorted(runs)
+    controls, view = st.columns([1, 4])
+    with controls:
+        start = families.index(asked["family"]) if asked.get("family") in families else 0
+        family = st.selectbox("Family", families, start)
+        overlay = st.selectbox(
+            "Overlay", [f for f in families if f != family], None, placeholder="none"
+        )
+    stored = [catalog.store.contents(LABELS, runs[f].id).keys() for f in (family, overlay) if f]
+    snapshots = sorted(stored[0] & stored[-1])
+    if not snapshots:
+        view.info("No snapshot has been segmented yet. Reload when the job has got further.")
+        return
+    explained = catalog.sql(
+        "SELECT min(snapshot) FROM explanations WHERE family = ?", [family]
+    ).item()
+    with view:
+        snapshot = pick("Snapshot", snapshots, _number("snapshot", explained or 0))
+    is_asked = (snapshot, family) == (_number("snapshot", -1), asked.get("family"))
+    structure = _number("structure", 0) if is_asked else 0
+    query = f"FROM structures WHERE snapshot = {snapshot} AND family = {quote(family)}"
+    picked = catalog.sql(f"{query} AND structure_id = {structure}").to_dicts() if structure else []
+
+    with controls:
+        kind = st.segmented_control(
+            "View", ["structures", "slice"], default="structures", required=True
+        )
+        small = st.toggle("Small ones too", any(row["small"] for row in picked))
+        options: dict[str, Any] = {
+            "snapshot": snapshot,
+            "family": family,
+            "overlay": overlay,
+            "small": small,
+        }
+        options["highlight"] = structure or None
+        if kind == "slice":
+            draw: Any = figures.velocity_slice
+            options["component"] = pick_component(catalog)
+            if not grid.is_plane:
+                options |= _plane(catalog, *picked)
+        else:
+            draw = figures.structures
+            options["colour"] = st.radio("Colour", _COLOURS, format_func=_COLOURS.__getitem__)
+            if grid.lower_wall is not None and grid.upper_wall is not None and not grid.is_plane:
+                wall = st.radio("Wall", ["both", "lower", "upper"], horizontal=True)
+                options["wall"] = None if wall == "both" else wall
+    with view:
+        chart(catalog, partial(draw, **options), key=kind)
+    if picked:
+        st.subheader(f"Structure {structure}")
+        table(catalog, f"{query} AND structure_id = {structure}", "structures")
+
+
+def pick(title: str, values: Sequence[Any], near: float, **options: Any) -> Any:
+    """A slider over some numbers, which starts at the one nearest to `near`."""
+    if len(values) == 1:
+        return values[0]
+    return st.select_slider(
+        title, values, values[int(np.abs(np.subtract(values, near)).argmin())], **options
+    )
+
+
+def pick_point(title: str, axis: Axis, near: float) -> float:
+    return float(pick(title, axis.points.tolist(), near, format_func="{:.5g}".format))
+
+
+def pick_component(catalog: Catalog) -> str:
+    return st.radio("Component", list("uvw"[: catalog.series.components]), horizontal=True)
+
+
+def _plane(catalog: Catalog, picked: dict[str, Any] | None = None) -> dict[str, float]:
+    """Through the picked structure, or else near the lower wall."""
+    grid = catalog.series.grid
+    if st.radio("Plane", ["x–z", "x–y"], int(picked is not None), horizontal=True) == "x–z":
+        return {"y_plus": pick_point("y", grid.y, 12 if grid.wall_units else grid.y.points[2])}
+    return {"z_plus": pick_point("z", grid.z, picked["z_plus"] if picked else 0)}
+
+
+def _number(name: str, default: int) -> int:
+    text = st.query_params.get(name, "")
+    return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else default

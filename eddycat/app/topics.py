@@ -1,0 +1,63 @@
+"""The statistics that both the report and the app show: a figure, a caption and any tables."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import plotly.graph_objects as go
+
+from eddycat.app import figures
+from eddycat.catalog.catalog import Catalog
+
+
+class Topic(NamedTuple):
+    draw: Callable[[Catalog], go.Figure]
+    caption: str
+    tables: tuple[str, ...] = ()
+
+
+_INTERVALS = "Error bars are 95% intervals, absent where the series is too short for them."
+_BINNED = "Where there are many structures, a marker stands for a bin and grows with its count."
+
+TOPICS = {
+    "Class shares": Topic(figures.class_shares, f"The paper's figure 1. {_INTERVALS}"),
+    "Attached and detached": Topic(
+        partial(figures.class_shares, by_attachment=True),
+        f"Attached structures reach below y⁺ = 20; hatched bars are detached. {_INTERVALS}",
+    ),
+    "SHAP and volume": Topic(
+        figures.shap_against_volume, f"The paper's figures 4 and 6. {_BINNED}"
+    ),
+    "SHAP and uv": Topic(
+        figures.shap_against_uv,
+        "The paper's figures 5 and 7. C is the twentieth with the most SHAP per volume, and B what "
+        f"is left of the twentieth with the most uv per volume. {_BINNED}",
+        ("FROM shap_regions",),
+    ),
+    "SHAP and energy": Topic(
+        figures.shap_against_energy,
+        "An absent structure is set to zero, so a good predictor's SHAP follows kinetic energy. "
+        "The table has the correlations with volume and uv beside it.",
+        ("FROM shap_correlations",),
+    ),
+    "Sizes": Topic(figures.size_distribution, "Dotted lines are for truncated structures."),
+    "Aspect ratios": Topic(
+        figures.aspect_ratios,
+        "Boxes hold half of the structures that are not truncated, and whiskers 90%. A black bar "
+        "holds half of the most important tenth.",
+    ),
+    "Heights": Topic(figures.height_distribution, "The nearest and farthest wall distance."),
+    "Profiles": Topic(
+        figures.profiles, "One-point statistics, against the nearer wall's distance."
+    ),
+    "uv by class": Topic(
+        figures.uv_by_class, "Each class's part of the uv profile, with 95% bands."
+    ),
+    "Overlap": Topic(
+        figures.overlap_by_height,
+        "How much of each family lies in the other, beside what chance would give.",
+        ("FROM overlap_percentages",),
+    ),
+    "Percolation": Topic(figures.percolation, "Dashed lines mark the thresholds in use."),
+    "Deletion": Topic(figures.deletion_curves, "The steeper the curve, the better the ranking."),
+}
