@@ -76,7 +76,7 @@ def parse(name, files):
 
 
 def command(*words):
-    run = [sys.executable, "-c", "from eddycat.cli import main; main()", *map(str, words)]
+    run = [sys.executable, "-m", "eddycat", *map(str, words)]
     seconds, _ = timed(lambda: subprocess.run(run, check=True, stderr=subprocess.DEVNULL))
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3
     title = " ".join(word for word in map(str, words) if "/" not in word)

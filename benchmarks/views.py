@@ -5,7 +5,7 @@ python benchmarks/views.py CATALOG OUT [--snapshots 6000] [--structures 2000000]
 
 import argparse
 import multiprocessing
-import resource
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -22,7 +22,7 @@ PART = 60
 BY_SNAPSHOT = [table for table in schema.TABLES if "snapshot" in [c.name for c in table.columns]]
 
 
-def enlarge(source, out, snapshots, structures):
+def enlarge(source, out, snapshots, structures, *, none_small):
     """Each new snapshot repeats an explained one, with its sizes and values jittered."""
     small = eddycat.open(source)
     models = small.sql("SELECT DISTINCT snapshot FROM explanations WHERE family = 'q' ORDER BY 1")
@@ -37,6 +37,7 @@ def enlarge(source, out, snapshots, structures):
     save_series(
         large.store, small.series_run, replace(series, snapshots=[*series.snapshots, *records])
     )
+    found = small.sql("SELECT count(*) FROM structures WHERE family = 'q'").item()
     q_runs = set(small.sql("FROM runs WHERE name = 'q'")["run"])
     for table in BY_SNAPSHOT:
         runs = [folder.name for folder in (small.path / table.name).iterdir()]
@@ -44,13 +45,16 @@ def enlarge(source, out, snapshots, structures):
             if not small.store.contents(table, run).keys() >= set(models):
                 continue
             rows = {model: small.store.read(table, run, model) for model in models}
-            for start in added[::PART]:
+            if none_small and table is schema.STRUCTURES:
+                rows = {s: each | {"small": each["small"] & False} for s, each in rows.items()}
+            # No view reads labels, so a very long series does without most of them.
+            for start in added[: 6000 if table is schema.LABELS else None : PART]:
                 part = {
                     s: rows[models[s % len(models)]]
                     for s in range(start, min(start + PART, snapshots))
                 }
                 if table in (schema.STRUCTURES, schema.ATTRIBUTIONS):
-                    count = -(-structures // len(added)) if run in q_runs else 20
+                    count = -(-(structures - found) // len(added)) if run in q_runs else 20
                     part = {s: resized(each, count, rng) for s, each in part.items()}
                 large.store.publish(
                     table, run, {s: {**each, "snapshot": s} for s, each in part.items()}
@@ -76,7 +80,9 @@ def measure(path, query):
     """The median of three, in a process of its own."""
     catalog = eddycat.open(path)
     seconds = np.median([timed(lambda: catalog.sql(query))[0] for _ in range(3)])
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+    return seconds, int(
+        re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]
+    ) / 1e3
 
 
 def main():
@@ -85,10 +91,17 @@ def main():
     parser.add_argument("out", type=Path)
     parser.add_argument("--snapshots", type=int, default=6000)
     parser.add_argument("--structures", type=int, default=2_000_000)
+    parser.add_argument("--none-small", action="store_true", help="the worst case")
     parser.add_argument("--only", nargs="*")
     options = parser.parse_args()
     if not options.out.exists():
-        enlarge(options.catalog, options.out, options.snapshots, options.structures)
+        enlarge(
+            options.catalog,
+            options.out,
+            options.snapshots,
+            options.structures,
+            none_small=options.none_small,
+        )
     # These have a row for each structure, so they are asked for an aggregate.
     long = ("attributions", "importance", "q_events", "structure_regions", "structures")
     rows = []

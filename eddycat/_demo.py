@@ -74,6 +74,7 @@ def _show(catalog: Catalog, name: str) -> None:
         "The paper (Cremades et al.) has a box 2.7 times as large and 6,000 snapshots,\n"
         "so expect figures like its own, not the same.\n\n"
         "Try next:\n"
+        f"  eddycat app {name}\n"
         f"  eddycat info {name}\n"
         f'  eddycat sql {name} "FROM prediction_errors"\n'
         f'  eddycat sql {name} "SELECT snapshot, type, volume_plus, shap FROM q_events '

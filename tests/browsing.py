@@ -19,7 +19,7 @@ def serving(catalog, **options):
     """Yields the address, and the command's process."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    command = [sys.executable, "-c", "from eddycat.cli import main; main()"]
+    command = [sys.executable, "-m", "eddycat"]
     with psutil.Popen(
         [*command, "app", str(catalog), "--port", str(port)], stdout=subprocess.DEVNULL, **options
     ) as server:

@@ -44,6 +44,15 @@ def trained(ingested, tmp_path_factory):
         return eddycat.train(copy, minutes=0.15)
 
 
+@pytest.fixture(scope="session")
+def explained(trained, tmp_path_factory):
+    """With every job run on it. Shared between tests."""
+    copy = shutil.copytree(trained.path, tmp_path_factory.mktemp("explained") / "catalog")
+    eddycat.explain(copy, model="persistence", method="pointwise")
+    eddycat.explain(copy, model="advection")
+    return eddycat.explain(copy, deletion=True, tolerance=0.1)
+
+
 @pytest.fixture
 def catalog(ingested, tmp_path):
     return eddycat.open(shutil.copytree(ingested.path, tmp_path / "catalog"))

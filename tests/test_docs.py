@@ -3,9 +3,8 @@ import runpy
 import shutil
 from pathlib import Path
 
+import polars.selectors as cs
 import pytest
-
-import eddycat
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -26,17 +25,16 @@ def test_the_table_reference_is_up_to_date():
 
 
 @pytest.mark.parametrize("code", blocks("python"))
-def test_python_examples_run(code, trained, tmp_path, monkeypatch):
-    shutil.copytree(trained.path, tmp_path / "run")
+def test_python_examples_run(code, explained, tmp_path, monkeypatch):
+    shutil.copytree(explained.path, tmp_path / "run")
     monkeypatch.chdir(tmp_path)
     exec(code, {})
 
 
 @pytest.mark.parametrize("query", blocks("sql"))
-def test_sql_examples_answer(query, modelled):
-    for model in ("advection", "residual"):
-        eddycat.explain(modelled, model=model, snapshots="20:21")
-    assert not modelled.sql(query).drop_nulls().is_empty()
+def test_sql_examples_answer(query, explained):
+    """An interval may be NULL, since the series is short."""
+    assert not explained.sql(query).drop(cs.ends_with("low", "high")).drop_nulls().is_empty()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

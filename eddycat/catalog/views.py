@@ -1,7 +1,8 @@
 """The views and table macros in `eddycat/sql`, and what their comments say of them.
 
 A file begins with a comment. In it, `-- * name: meaning [unit]` describes a column; the others are
-described by the view or table that they come from.
+described by the view or table that they come from. Use CASE, not `if`, which DuckDB 1.2 cannot
+read back from `catalog.duckdb`.
 """
 
 import re

@@ -9,7 +9,7 @@ hole AS (SELECT name, (settings ->> 'hole')::DOUBLE AS hole FROM runs WHERE curr
 figures (position, quantity, paper, catalog, low, high) AS (
     SELECT position, quantity, paper, sum(share),
            -- The interval of a sum of classes does not follow from theirs.
-           if(count(*) = 1, min(low), NULL), if(count(*) = 1, min(high), NULL)
+           CASE count(*) WHEN 1 THEN min(low) END, CASE count(*) WHEN 1 THEN min(high) END
     FROM (VALUES
         (1, 'SHAP share of ejections', 0.75, 'shap_share', 'all', [2]),
         (2, 'SHAP share of sweeps', 0.22, 'shap_share', 'all', [4]),

@@ -9,7 +9,7 @@ WITH scored AS (
     WHERE current
     QUALIFY row_number() OVER (PARTITION BY model, lag, component ORDER BY finished DESC) = 1
 )
-SELECT if(baseline AND lag != 1, model || ' (lag ' || lag || ')', model) AS model,
+SELECT CASE WHEN baseline AND lag != 1 THEN model || ' (lag ' || lag || ')' ELSE model END AS model,
        component, error, relative_l2
 FROM scored
 ORDER BY baseline, model, component

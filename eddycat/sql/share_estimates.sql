@@ -22,7 +22,8 @@ by_block AS (
     GROUP BY ALL
 ),
 sums AS MATERIALIZED (
-    SELECT quadrant, attached, measure, if(measure LIKE 'shap%', shap_block, block) AS block, total
+    SELECT quadrant, attached, measure, total,
+           CASE WHEN measure LIKE 'shap%' THEN shap_block ELSE block END AS block
     FROM by_block UNPIVOT (total FOR measure IN (COLUMNS('_share$|_fraction$')))
 ),
 wholes AS (

@@ -10,8 +10,8 @@ WITH explained AS (
 )
 SELECT name AS family, snapshot, volume_plus,
        ntile(32) OVER (PARTITION BY name ORDER BY sequence, frame) - 1 AS block,
-       if(explained, ntile(32) OVER (PARTITION BY name, explained ORDER BY sequence, frame) - 1, NULL)
-           AS shap_block
+       CASE WHEN explained THEN ntile(32) OVER (PARTITION BY name, explained ORDER BY sequence, frame) - 1
+       END AS shap_block
 FROM stored_segmentations
 JOIN runs USING (run)
 JOIN snapshots USING (snapshot)

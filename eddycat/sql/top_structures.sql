@@ -1,7 +1,7 @@
 -- The `n` most important Q events: in all, or with `per_volume := true` for their volume.
 CREATE MACRO top_structures(n := 20, per_volume := false) AS TABLE
 WITH top AS MATERIALIZED (
-    SELECT snapshot, structure_id, if(per_volume, importance_per_volume, importance) AS rank
+    SELECT snapshot, structure_id, CASE WHEN per_volume THEN importance_per_volume ELSE importance END AS rank
     FROM importance
     ORDER BY rank DESC, snapshot, structure_id
     LIMIT n

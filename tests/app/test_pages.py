@@ -1,0 +1,182 @@
+"""Every page, driven in Chromium."""
+
+import os
+import shutil
+import socket
+from urllib.parse import quote
+
+import polars as pl
+import pyarrow as pa
+import pytest
+from playwright.sync_api import expect
+
+import eddycat
+import planes
+from browsing import CHROMIUM, browser_page, listening, serving, settle
+from eddycat.app.screens.sql import EXAMPLES, as_csv
+from eddycat.app.topics import TOPICS
+from eddycat.catalog import folder
+
+MARKUP = "<img src=x onerror=window.hit=1> 'it' `is` **here** ![a](b)"
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def page():
+    if CHROMIUM is None:
+        pytest.skip("Chromium is not installed")
+    with browser_page() as opened:
+        addresses = []
+        opened.on("request", lambda request: addresses.append(request.url))
+        yield opened
+    assert not [
+        a for a in addresses if not a.startswith(("http://127.0.0.1", "blob:", "data:", "file:"))
+    ]
+
+
+@pytest.fixture(scope="module")
+def marked(explained, tmp_path_factory):
+    return eddycat.open(shutil.copytree(explained.path, tmp_path_factory.mktemp("app") / MARKUP))
+
+
+@pytest.fixture(scope="module")
+def served(marked):
+    wishes = {
+        "STREAMLIT_SERVER_ADDRESS": "127.0.0.2",
+        "STREAMLIT_BROWSER_GATHER_USAGE_STATS": "true",
+    }
+    with serving(marked.path, env=os.environ | wishes) as running:
+        yield running
+
+
+def visit(page, address, *, charts=None, problems=0):
+    page.goto(address)
+    return check(page, charts=charts, problems=problems)
+
+
+def check(page, *, charts=None, problems=0):
+    settle(page)
+    assert not page.get_by_test_id("stException").all_inner_texts()
+    expect(page.get_by_text("This cannot be shown.")).to_have_count(problems)
+    if charts is not None:
+        expect(page.get_by_test_id("stPlotlyChart")).to_have_count(charts)
+    return page.get_by_test_id("stMain")
+
+
+def expect_traces(page, kind, count=1):
+    page.wait_for_function(
+        f"document.querySelector('.js-plotly-plot')?.data?.filter(t => t.type == '{kind}').length == {count}"
+    )
+
+
+def test_it_listens_on_loopback_alone_whatever_the_environment_says(served):
+    assert listening(served[1]) == ["127.0.0.1"]
+
+
+def test_a_port_in_use_is_a_clear_error(ingested):
+    with (
+        socket.create_server(("127.0.0.1", 0)) as taken,
+        pytest.raises(eddycat.EddycatError, match="--port"),
+    ):
+        eddycat.app(ingested, port=taken.getsockname()[1])
+
+
+def test_the_overview_has_the_headline_and_shows_markup_as_text(page, served, marked):
+    main = visit(page, served[0], charts=1)
+    share = marked.sql("SELECT shap_share FROM class_shares WHERE type = 'sweep'").item()
+    expect(main).to_contain_text(f"{share:.1%}")
+    expect(main).to_contain_text(MARKUP)
+    assert not page.locator("img").count()
+
+
+def test_picking_a_row_or_a_point_opens_the_structure(page, served, marked):
+    visit(page, f"{served[0]}/structures", charts=1)
+    page.get_by_role("button", name="explained").click()
+    expect(page.get_by_test_id("stMain")).to_contain_text("WHERE shap IS NOT NULL")
+    check(page)
+    page.locator("canvas").first.scroll_into_view_if_needed()
+    corner = page.locator("canvas").first.bounding_box()
+    page.mouse.click(corner["x"] + 17, corner["y"] + 52, delay=100)
+    snapshot, structure = marked.sql("SELECT snapshot, structure_id FROM top_structures(1)").row(0)
+    expect(page.get_by_role("heading", name=f"Structure {structure}")).to_be_visible()
+    assert f"snapshot={snapshot}" in page.url
+    check(page, charts=1)
+    expect_traces(page, "mesh3d", 2)
+
+    visit(page, f"{served[0]}/structures")
+    point = page.locator(".scatterlayer .point").last.bounding_box()
+    page.mouse.move(point["x"] + 3, point["y"] + 3, steps=3)
+    page.mouse.click(point["x"] + 3, point["y"] + 3, delay=100)
+    expect(page.get_by_role("heading", name="Structure ")).to_be_visible()
+
+
+def test_the_snapshot_page_overlays_families_and_slices(page, served):
+    visit(page, f"{served[0]}/snapshot", charts=1)
+    page.get_by_role("combobox", name="Overlay").click()
+    page.get_by_role("option", name="shap").click()
+    expect_traces(page, "mesh3d", 2)
+    page.get_by_text("SHAP per volume").click()
+    expect(page.locator(".cbtitle").first).to_contain_text("|SHAP| / V")
+    page.get_by_text("slice", exact=True).click()
+    expect_traces(page, "heatmap")
+    check(page, charts=1)
+    page.get_by_role("slider", name="Snapshot").press("ArrowRight")
+    expect(page.get_by_test_id("stMain")).to_contain_text("cat.fluctuations(17)")
+
+
+def test_every_statistic_is_drawn_with_its_query(page, served):
+    main = visit(page, f"{served[0]}/statistics")
+    for title, topic in TOPICS.items():
+        page.get_by_text(title, exact=True).click()
+        expect(main).to_contain_text(topic.caption)
+        expect(check(page, charts=1)).to_contain_text("FROM ")
+    page.get_by_text("Two explain runs").click()
+    expect(main).to_contain_text("FROM compare_runs(")
+    check(page)
+
+
+def test_the_model_page_has_the_baselines(page, served):
+    expect(visit(page, f"{served[0]}/model", charts=2)).to_contain_text("advection − truth")
+
+
+def test_the_sql_box_answers_downloads_and_refuses(page, served, marked):
+    main = visit(page, f"{served[0]}/sql")
+    page.get_by_role("button", name="Run").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Parquet").click()
+    assert pl.read_parquet(download.value.path())["type"].to_list()[1] == "ejection"
+    page.get_by_role("textbox", name="Query").fill("FROM read_text('<b>elsewhere</b>')")
+    page.get_by_role("button", name="Run").click()
+    expect(main).to_contain_text('<b>elsewhere</b>" - file system operations are disabled')
+    assert not any(marked.sql(query).is_empty() for query in EXAMPLES.values())
+
+
+def test_a_download_holds_no_formula():
+    assert as_csv(pa.table({"=a": ["=1+1", "b"], "n": [-1, 2]})) == "'=a,n\n'=1+1,-1\nb,2\n"
+
+
+def test_the_pages_follow_a_plane_from_an_empty_catalog_to_one_without_its_files(page, tmp_path):
+    folder.create(root := tmp_path / "catalog")
+    with serving(root) as (address, _):
+        expect(visit(page, f"{address}/snapshot")).to_contain_text("eddycat ingest SOURCE")
+        frames = planes.export(tmp_path / "piv", planes.recording(40))
+        eddycat.ingest(frames, into=root, dt=planes.DT, hole=0.5)
+        expect(visit(page, f"{address}/model")).to_contain_text(f"eddycat train {root}")
+        uv = f"{address}/statistics?topic={quote('SHAP and uv')}"
+        expect(visit(page, uv, charts=0)).to_contain_text(f"eddycat explain {root}")
+        eddycat.explain(root, model="advection")
+        shutil.rmtree(frames)
+        shutil.rmtree(root / "parsed")
+        expect(visit(page, uv, charts=1)).to_contain_text("|∫uv dS| / S [(m/s)")
+        for name in ("", "structures", "snapshot"):
+            visit(page, f"{address}/{name}", charts=1)
+        page.get_by_text("slice", exact=True).click()
+        expect(check(page, charts=0, problems=1)).to_contain_text("is gone")
+
+
+def test_the_report_draws_offline_and_shows_markup_as_text(page, marked, tmp_path):
+    page.goto(eddycat.report(marked, tmp_path / "report.html").as_uri())
+    expect(page.locator(".js-plotly-plot")).to_have_count(len(TOPICS) + 6)
+    expect(page.locator("h1")).to_have_text(MARKUP)
+    expect(page.locator("body")).to_contain_text("SHAP share of ejections0.75")
+    assert page.evaluate("window.hit") is None
