@@ -15,7 +15,7 @@ from harness import machine, show, timed
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from browsing import browser_page, serving, settle
 
-PAGES = ["", "structures", "snapshot", "model", "sql"]
+PAGES = ["", "structures", "snapshot", "averages", "model", "sql"]
 PAGES += [f"statistics?topic={quote(topic)}" for topic in TOPICS]
 
 

@@ -15,12 +15,14 @@ if TYPE_CHECKING:
     from eddycat.catalog.summary import info
     from eddycat.explain.training import train
     from eddycat.flow.channel.simulation import simulate
+    from eddycat.ingest.averages import conditional_average
     from eddycat.ingest.inspection import inspect
 
 __all__ = [
     "Catalog",
     "EddycatError",
     "__version__",
+    "conditional_average",
     "demo",
     "export",
     "figures",
@@ -38,6 +40,7 @@ publish(
     {
         "Catalog": ".catalog.catalog",
         "app": ".app",
+        "conditional_average": ".ingest.averages",
         "demo": "._demo",
         "explain": ".explain",
         "export": ".app.paraview",
@@ -49,6 +52,7 @@ publish(
         "report": ".app.report",
         "simulate": ".flow.channel.simulation",
         "sql": ".catalog.catalog",
+        "track": ".track",
         "train": ".explain.training",
     },
 )

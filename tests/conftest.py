@@ -45,9 +45,11 @@ def trained(ingested, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def explained(trained, tmp_path_factory):
+def explained(files, trained, tmp_path_factory):
     """With every job run on it. Shared between tests."""
     copy = shutil.copytree(trained.path, tmp_path_factory.mktemp("explained") / "catalog")
+    eddycat.ingest(files, into=copy, families="streak", hole=1.5)
+    eddycat.track(copy)
     eddycat.explain(copy, model="persistence", method="pointwise")
     eddycat.explain(copy, model="advection")
     return eddycat.explain(copy, deletion=True, tolerance=0.1)

@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from eddycat.app.screens import model, overview, snapshot, sql, statistics, structures
+from eddycat.app.screens import averages, model, overview, snapshot, sql, statistics, structures
 from eddycat.app.screens.common import open_catalog, plainly, problems_shown
 
 st.set_page_config("eddycat", layout="wide")
@@ -17,6 +17,7 @@ with problems_shown():
         "Structures": structures.show,
         "Snapshot": snapshot.show,
         "Statistics": statistics.show,
+        "Averages": averages.show,
         "Model": model.show,
         "SQL": sql.show,
     }

@@ -58,6 +58,14 @@ TOPICS = {
         "How much of each family lies in the other, beside what chance would give.",
         ("FROM overlap_percentages",),
     ),
+    "Coincidence": Topic(figures.coincidence, "Unrelated families would lie on the dashed line."),
+    "Pairs": Topic(figures.pairs, "Where each attached ejection's nearest sweep lies."),
+    "Lifetimes": Topic(
+        figures.lifetimes, "Tracks that are cut short or always small are left out."
+    ),
+    "Importance and age": Topic(
+        figures.importance_by_age, "Means over whole tracks that are seen at least five times."
+    ),
     "Percolation": Topic(figures.percolation, "Dashed lines mark the thresholds in use."),
     "Deletion": Topic(figures.deletion_curves, "The steeper the curve, the better the ranking."),
 }

@@ -96,7 +96,7 @@ class Catalog:
         """A snapshot's labels in the compact form in which they are stored."""
         run = family if isinstance(family, Run) else self.family_run(family)
         self.series.require(snapshot)
-        if snapshot not in self.store.contents(LABELS, run.id):
+        if self.store.holder(LABELS, run.id, snapshot) is None:
             job = "explain --method pointwise" if run.name == "shap" else "ingest"
             raise EddycatError(
                 f"Snapshot {snapshot} has no `{run.name}` structures. Run `eddycat {job}` on it."

@@ -16,6 +16,7 @@ class Labels(NamedTuple):
     start: NDArray[np.int64]
     length: NDArray[np.int32]
     structure_id: NDArray[np.int32]
+    sign_class: NDArray[np.uint8]
 
     def indices(self, shape: tuple[int, int, int]) -> tuple[NDArray[np.int64], ...]:
         """The y, z and x index of each stretch's first point."""

@@ -92,7 +92,7 @@ STRUCTURES = Table(
     (
         _RUN,
         _SNAPSHOT,
-        Column("family", "VARCHAR", "`q` or `shap`"),
+        Column("family", "VARCHAR", "`q`, `shap`, `streak`, `vortex` or one of your own"),
         _STRUCTURE,
         Column("quadrant", "TINYINT", "1 to 4, by the signs of its mean u and mirrored v"),
         Column("type", "VARCHAR", "`outward`, `ejection`, `inward` or `sweep`: quadrants 1 to 4"),
@@ -119,6 +119,14 @@ STRUCTURES = Table(
         Column("uv_fraction", "DOUBLE", "Its part of the snapshot's ∫ uv dV, mirrored by point"),
         Column("uv_point_fraction", "DOUBLE", "Its part of the sum of abs(uv) over grid points"),
         Column("energy_plus", "DOUBLE", "∫ ½(u² + v² + w²) dV", f"{_STRESS} {_VOLUME}"),
+        *(
+            Column(f"{pair}_plus", "FLOAT", f"∫ {pair} dV, like `uv_plus`", f"{_STRESS} {_VOLUME}")
+            for pair in ("uu", "vv", "ww", "uw", "vw")
+        ),
+        *(
+            Column(f"c{i}", "FLOAT", f"Barycentric weight of the {limit}-component limit")
+            for i, limit in enumerate(("one", "two", "three"), 1)
+        ),
     ),
 )
 
@@ -131,6 +139,7 @@ LABELS = Table(
         Column("start", "BIGINT", "Index of the first point in the flattened (y, z, x) array"),
         Column("length", "INTEGER", "Points in the stretch"),
         _STRUCTURE,
+        Column("sign_class", "UTINYINT", "From 1. Only points of one class join, or are linked"),
     ),
     bulky=True,
 )
@@ -268,6 +277,65 @@ DELETIONS = Table(
     ),
 )
 
+LINKS = Table(
+    "links",
+    "Which structure of the next snapshot each one becomes.",
+    (
+        _RUN,
+        _SNAPSHOT,
+        _STRUCTURE,
+        Column("next_snapshot", "INTEGER", "The one a time step later"),
+        Column("next_structure_id", "INTEGER", "In that snapshot"),
+        Column("overlap", "DOUBLE", "The volume that they share once carried, over the smaller's"),
+        Column("kind", "VARCHAR", "`continue`, `split` or `merge`"),
+    ),
+)
+
+_TRACK = Column("track_id", "BIGINT", "From 1 within a family; NULL until `track` has run")
+_TIME = "ν/u_τ²"
+
+TRACK_STEPS = Table(
+    "track_steps",
+    "Each structure's place in its track.",
+    (
+        _RUN,
+        _SNAPSHOT,
+        _STRUCTURE,
+        _TRACK,
+        Column("age", "INTEGER", "Time steps since the track began"),
+        *(
+            Column(f"travel_{axis}_plus", "FLOAT", "Since the track began, across seams", _LENGTH)
+            for axis in "xyz"
+        ),
+    ),
+)
+
+TRACKS = Table(
+    "tracks",
+    "One row for each chain of `continue` links.",
+    (
+        _RUN,
+        Column("snapshot", "INTEGER", "Its last"),
+        _TRACK,
+        Column("first_snapshot", "INTEGER", "Its first"),
+        Column("snapshots", "INTEGER", "How many it is seen in"),
+        Column("lifetime_plus", "DOUBLE", "From its first snapshot to its last", _TIME),
+        Column("type", "VARCHAR", "Its class when it was largest"),
+        Column("largest_volume_plus", "DOUBLE", "The most that it reached", _VOLUME),
+        Column("small", "BOOLEAN", "Whether it was small all its life"),
+        *(Column(f"start_{a}_plus", "DOUBLE", "Its first centroid", _LENGTH) for a in "xyz"),
+        *(
+            Column(f"travel_{axis}_plus", "DOUBLE", "From there to its last, across seams", _LENGTH)
+            for axis in "xyz"
+        ),
+        Column("path_plus", "DOUBLE", "The length of its centroid's path", _LENGTH),
+        Column("speed_plus", "DOUBLE", "`travel_x_plus` over its lifetime", _VELOCITY),
+        Column("began", "VARCHAR", "By `birth`, by a `split`, at an `edge`, or with the `series`"),
+        Column("ended", "VARCHAR", "By `death`, in a `merge`, at an `edge`, or with the `series`"),
+        Column("cut_short", "BOOLEAN", "By the series or an edge, so its true life is longer"),
+    ),
+)
+
 TABLES = (
     RUN_LOG,
     SNAPSHOTS,
@@ -284,4 +352,7 @@ TABLES = (
     PERCOLATION,
     OVERLAP,
     DELETIONS,
+    LINKS,
+    TRACK_STEPS,
+    TRACKS,
 )

@@ -31,6 +31,7 @@ _ARROW_TYPES = {
     "INTEGER": pa.int32(),
     "TIMESTAMP": pa.timestamp("us"),
     "TINYINT": pa.int8(),
+    "UTINYINT": pa.uint8(),
     "VARCHAR": pa.string(),
 }
 _SNAPSHOTS_KEY = b"eddycat.snapshots"
@@ -42,6 +43,8 @@ class Store:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._footers: dict[Path, list[int]] = {}
+        self._last_read: dict[str, tuple[Path, dict[str, NDArray[Any]]]] = {}
+        self._holders: dict[tuple[str, str], dict[int, Path]] = {}
 
     def parts(self, table: Table, run: str) -> list[Path]:
         return sorted((self.root / table.name / run).glob("[0-9]*.parquet"))
@@ -59,6 +62,12 @@ class Store:
                         pq.read_metadata(part).metadata[_SNAPSHOTS_KEY]
                     )
         return {snapshot: part for part in parts for snapshot in self._footers[part]}
+
+    def holder(self, table: Table, run: str, snapshot: int) -> Path | None:
+        """The part that holds a snapshot. Parts never change, so one that was found is known."""
+        if snapshot not in self._holders.get((table.name, run), {}):
+            self._holders[table.name, run] = self.contents(table, run)
+        return self._holders[table.name, run].get(snapshot)
 
     def write(self, table: Table, run: str, rows: Rows, number: int = 1) -> bool:
         """Store rows as the part `number`, and say whether that number was still free."""
@@ -79,15 +88,15 @@ class Store:
 
     def read(self, table: Table, run: str, snapshot: int) -> dict[str, NDArray[Any]]:
         """One stored snapshot's rows, as a NumPy array for each column."""
-        part = self.contents(table, run)[snapshot]
-        names = [column.name for column in table.columns if column.name != "run"]
-        with _reading(part), pq.ParquetFile(part, page_checksum_verification=True) as file:
-            if table.bulky:
-                rows = file.read_row_group(self._footers[part].index(snapshot), names, False)
-            else:
-                rows = file.read(names)
-                rows = rows.filter(rows["snapshot"].to_numpy() == snapshot)
-        return {name: rows[name].to_numpy() for name in names}
+        part = self.holder(table, run, snapshot)
+        assert part is not None
+        if table.bulky:
+            return _read(part, table, self._footers[part].index(snapshot))
+        last = self._last_read.get(table.name)
+        if last is None or last[0] != part:  # jobs mostly go on to a snapshot of the same part
+            last = self._last_read[table.name] = part, _read(part, table)
+        rows = slice(*np.searchsorted(last[1]["snapshot"], [snapshot, snapshot + 1]))
+        return {name: column[rows] for name, column in last[1].items()}
 
     def _write(
         self,
@@ -99,7 +108,7 @@ class Store:
     ) -> bool:
         path = self.root / table.name / run / f"{number:06}.parquet"
         schema = _schema(table).with_metadata({_SNAPSHOTS_KEY: json.dumps(snapshots)})
-        text = [column.name for column in table.columns if column.type == "VARCHAR"]
+        few_values = [c.name for c in table.columns if c.type in ("VARCHAR", "UTINYINT")]
         whole = [column.name for column in table.columns if column.type in ("INTEGER", "BIGINT")]
         try:
             with (
@@ -108,7 +117,7 @@ class Store:
                     draft,
                     schema,
                     compression="zstd",
-                    use_dictionary=text,
+                    use_dictionary=few_values,
                     column_encoding=dict.fromkeys(whole, "DELTA_BINARY_PACKED"),
                     write_statistics=["snapshot"] if table.bulky else True,
                     write_page_checksum=True,
@@ -120,6 +129,13 @@ class Store:
         except FileExistsError:
             return False
         return True
+
+
+def _read(part: Path, table: Table, group: int | None = None) -> dict[str, NDArray[Any]]:
+    names = [column.name for column in table.columns if column.name != "run"]
+    with _reading(part), pq.ParquetFile(part, page_checksum_verification=True) as file:
+        rows = file.read(names) if group is None else file.read_row_group(group, names, False)
+    return {name: rows[name].to_numpy() for name in names}
 
 
 @cache

@@ -19,6 +19,7 @@ from eddycat.cli import (
     serve,
     simulate,
     sql,
+    track,
     train,
 )
 from eddycat.errors import EddycatError
@@ -36,6 +37,7 @@ for command in (
     ingest.ingest,
     train.train,
     explain.explain,
+    track.track,
     sql.sql,
     info.info,
     serve.app,

@@ -11,8 +11,19 @@ from eddycat.cli.options import Sources
 def ingest(
     sources: Sources,
     into: Annotated[Path, Option(metavar="CAT", help="The catalog, new or existing.")],
+    families: Annotated[
+        str | None, Option(metavar="q,streak,vortex", help="Those to find, besides Q events.")
+    ] = None,
+    vortex: Annotated[
+        str | None, Option(metavar="discriminant|q|lambda2", help="The criterion, in a volume.")
+    ] = None,
     hole: Annotated[
-        str | None, Option(metavar="H|auto", help="The threshold.  [default: 1.75; auto in 2-D]")
+        str | None,
+        Option(
+            metavar="H|auto",
+            help="The threshold, or each family's: vortex=0.02,streak=3.  "
+            "[default: 1.75 for Q events in 3-D, else auto]",
+        ),
     ] = None,
     small_below: Annotated[
         float | None,

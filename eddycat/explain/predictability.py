@@ -7,8 +7,9 @@ import torch
 from torch import nn
 
 from eddycat.errors import EddycatError
-from eddycat.explain.advection import Shift, Trace, fitted_cells, from_cells
+from eddycat.explain.advection import Shift, Trace, from_cells
 from eddycat.explain.pairs import Pair, PairReader
+from eddycat.flow.carrying import fitted_cells
 from eddycat.flow.series import Series, spread
 
 _LEAST_CORRELATION = 0.2

@@ -1,7 +1,7 @@
 """A family of structures is a scalar field, a scale to measure it by, and sign classes."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Self
 
 import numba
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eddycat.flow.grid import Field, Floats, Grid
+from eddycat.flow.series import Series
 from eddycat.flow.statistics import Statistics
 
 Classes = NDArray[np.uint8]
@@ -20,14 +21,30 @@ field there, and the classes."""
 class Family:
     """A point is intense where field > H × scale. Intense neighbours of one class, from 1, join.
 
-    `scale` is (y, z, x), with one entry along each homogeneous axis.
+    `scale` is (y, z, x), with one entry along each homogeneous axis. A criterion that needs
+    neighbours in y asks for the `whole` snapshot. `usual_hole` is where percolation looks first.
     """
 
-    def __init__(self, name: str, criterion: Criterion, scale: Floats, grid: Grid) -> None:
-        self.name, self.grid = name, grid
+    def __init__(
+        self,
+        name: str,
+        criterion: Criterion,
+        scale: Floats,
+        grid: Grid,
+        *,
+        whole: bool = False,
+        usual_hole: float = 1.0,
+    ) -> None:
+        self.name, self.grid, self.usual_hole = name, grid, usual_hole
+        self._whole = whole
         self._criterion = criterion
         never = (scale <= 0) | grid.on_wall[:, None, None]
         self._per_scale = (1 / np.where(never, np.inf, scale)).astype(np.float32)
+
+    def slabs(self, series: Series, snapshot: int) -> Iterable[tuple[slice, list[Field]]]:
+        if self._whole:
+            return [(slice(0, len(self.grid.y)), list(series.fluctuations(snapshot)))]
+        return series.slabs(snapshot)
 
     def intensity(self, snapshot: int, rows: slice, velocity: list[Field]) -> tuple[Field, Classes]:
         """The field over its scale, which is zero on a wall and where the scale is; the classes."""

@@ -1,7 +1,7 @@
 """Choosing the threshold H: as given, or where percolation finds the most structures."""
 
-from collections.abc import Callable, Sequence
-from typing import Literal
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, Literal
 
 import numpy as np
 
@@ -39,6 +39,16 @@ def parse_hole(hole: float | str | None) -> Hole | None:
     return number
 
 
+def parse_holes(given: Any, families: Collection[str]) -> dict[str, Hole | None]:
+    """From a mapping or `vortex=0.02,streak=auto`. A bare value is for the only family among
+    `families`, or else for Q events."""
+    if not isinstance(given, Mapping):
+        bare = next(iter(families)) if len(families) == 1 else "q"
+        pieces = [given] if "=" not in str(given) else given.split(",")
+        given = dict(p.split("=", 1) if "=" in str(p) else (bare, p) for p in pieces)
+    return {name.strip(): parse_hole(hole) for name, hole in given.items()}
+
+
 def choose_hole(
     hole: Hole,
     series: Series,
@@ -57,7 +67,8 @@ def choose_hole(
     size = int(np.clip(_SAMPLE_POINTS // np.prod(series.grid.shape), *_SAMPLE_SNAPSHOTS))
     sample = spread(snapshots, size)
     # In a plane, four sign classes may never join up, however low H is. The intense points do.
-    for swept, holes in ((family, _SWEEP), (family, _WIDE_SWEEP), (family.unsigned(), _WIDE_SWEEP)):
+    for swept, steps in ((family, _SWEEP), (family, _WIDE_SWEEP), (family.unsigned(), _WIDE_SWEEP)):
+        holes = family.usual_hole * steps
         structures, largest_share = _mean_sweep(series, swept, sample, holes, small_below)
         has_peak = structures.max() > max(structures[0], structures[-1])
         if has_peak or hole != "auto":
@@ -88,7 +99,7 @@ def _mean_sweep(
     totals = np.zeros((3, len(holes)))
     with progress.bar("Percolation", len(sample)) as update:
         for done, snapshot in enumerate(sample, 1):
-            slabs = series.slabs(snapshot)
+            slabs = family.slabs(series, snapshot)
             totals += percolate(slabs, family, holes, small_below=small_below, snapshot=snapshot)
             update(done)
     structures, largest, intense = totals

@@ -1,6 +1,7 @@
 """The `ingest` job: snapshots in, Q events out."""
 
 import math
+from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Unpack
@@ -8,7 +9,6 @@ from typing import Any, Unpack
 from eddycat import progress
 from eddycat.catalog import folder
 from eddycat.catalog.catalog import Catalog
-from eddycat.catalog.database import fetch
 from eddycat.catalog.runs import Run
 from eddycat.catalog.stored_series import save_series
 from eddycat.errors import EddycatError
@@ -19,10 +19,12 @@ from eddycat.flow.readers.sources import find_files
 from eddycat.flow.series import Series
 from eddycat.ingest.arrays import as_file, is_in_memory
 from eddycat.ingest.families import q_events
-from eddycat.ingest.hole import Hole, choose_hole, parse_hole
+from eddycat.ingest.hole import Hole, choose_hole, parse_holes
+from eddycat.ingest.other_families import find_family
 from eddycat.ingest.overlap import update_overlap
 from eddycat.ingest.plan import extended_series, new_series
-from eddycat.ingest.segment import segment_snapshots
+from eddycat.ingest.recipes import BUILT_IN, parse_families, recipe_for
+from eddycat.ingest.segment import report_found, segment_snapshots
 from eddycat.ingest.timeline import describe_breaks
 
 _HOLE_IN_A_VOLUME = 1.75
@@ -32,7 +34,9 @@ def ingest(
     sources: Any,
     into: PathLike,
     *,
-    hole: Hole | None = None,
+    families: Any = None,
+    vortex: str | None = None,
+    hole: Hole | str | Mapping[str, Hole] | None = None,
     small_below: float | None = None,
     percolation: bool = False,
     rebuild: bool = False,
@@ -46,9 +50,12 @@ def ingest(
     what the files do not, as in docs/formats.md. What is left out comes from the files or the
     catalog. Only snapshots that the catalog lacks are worked on, and every new file is checked
     before anything is stored.
+
+    `families` adds `streak`, `vortex` or functions of your own, as in docs/families.md.
     """
     given, said = read_options(**options)
-    hole = parse_hole(hole)
+    asked = parse_families(families)
+    holes = parse_holes(hole, asked)
     if small_below is not None and not 0 <= small_below < math.inf:
         raise EddycatError(f"--small-below must be zero or more, not {small_below}.")
     if rebuild and keep_statistics:
@@ -60,10 +67,18 @@ def ingest(
     elif not before.current("series"):
         before = None
     described = said.over(before.series.domain.description) if before else said
-    previous = before.current("structures").get("q") if before else None
-    if previous is not None:
-        hole = hole or previous.settings["hole"]
-        small_below = previous.settings["small_below"] if small_below is None else small_below
+    previous = before.current("structures") if before else {}
+    if "q" in previous:
+        holes["q"] = holes.get("q") or previous["q"].settings["hole"]
+        small_below = previous["q"].settings["small_below"] if small_below is None else small_below
+    small_below = None if small_below is None else float(small_below)
+    # The built-in families that a catalog has are kept up to date with its Q events.
+    others = dict.fromkeys(name for name in BUILT_IN if name in previous) | asked
+    others.pop("q", None)
+    if strangers := {*holes, *["vortex"] * bool(vortex)} - {"q", *others}:
+        raise EddycatError(f"An option is for `{min(strangers)}`, which is not among --families.")
+    if vortex is None and "vortex" in previous:
+        vortex = previous["vortex"].settings["definition"]
 
     parsed = before.series.parsed if before else Parsed(root)
     with ExitStack() as until_stored:
@@ -78,10 +93,11 @@ def ingest(
             series = extended_series(
                 series_run, before.series, paths, given, said, root, keep_statistics=keep_statistics
             )
+        recipes = {name: recipe_for(name, own, series, vortex) for name, own in others.items()}
         family = q_events(series.statistics, series.grid)
         everything = range(len(series))
-        hole, store_sweep = choose_hole(
-            hole or ("auto" if series.grid.is_plane else _HOLE_IN_A_VOLUME),
+        chosen, store_sweep = choose_hole(
+            holes.get("q") or ("auto" if series.grid.is_plane else _HOLE_IN_A_VOLUME),
             series,
             family,
             everything,
@@ -93,24 +109,21 @@ def ingest(
         catalog = Catalog(root)
         save_series(catalog.store, series_run, series)
 
-    settings = {"hole": hole, "small_below": None if small_below is None else float(small_below)}
+    settings = {"hole": chosen, "small_below": small_below}
     run = Run("structures", family.name, series_run.id, settings)
     with catalog.runs.running(series_run), catalog.runs.running(run):
         store_sweep(catalog, run)
         segmented = segment_snapshots(catalog, run, series, family, everything)
+    report_found(catalog, run, segmented)
+    for name, recipe in recipes.items():
+        thresholds: dict[str, Any] = {"hole": holes.get(name), "small_below": small_below}
+        find_family(catalog.pinned(), name, recipe, previous, sweep=percolation, **thresholds)
     update_overlap(catalog)
-    _report(catalog, run, series, segmented)
+    _report(series)
     return catalog
 
 
-def _report(catalog: Catalog, run: Run, series: Series, segmented: int) -> None:
-    query = f"SELECT sum(structures) AS found FROM stored_segmentations WHERE run = '{run.id}'"
-    found = progress.count(fetch(catalog.path, query)[0]["found"], "Q event")
-    work = f"{segmented:,} segmented now" if segmented else "nothing was missing"
-    progress.note(
-        f"{catalog.path}: {found} at H = {run.settings['hole']:.3g} "
-        f"in {progress.count(len(series), 'snapshot')} ({work})."
-    )
+def _report(series: Series) -> None:
     if breaks := describe_breaks(series.snapshots):
         progress.note(
             f"By the files' names or times, the series is {breaks}. No prediction is made across "

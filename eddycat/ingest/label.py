@@ -22,7 +22,7 @@ def label(stretches: Stretches, grid: Grid) -> Labels:
         grid.z.period is not None,
         grid.x.period is not None,
     )
-    return Labels(stretches.start, stretches.length, ids)
+    return Labels(stretches.start, stretches.length, ids, stretches.sign_class)
 
 
 @numba.njit(cache=True, nogil=True, inline="always")

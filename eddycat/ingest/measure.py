@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from eddycat.catalog.labels import Labels
 from eddycat.catalog.schema import CLASSES
+from eddycat.flow import tensors
 from eddycat.flow.grid import Floats, Grid
 from eddycat.ingest.extent import Extent, extent
 from eddycat.ingest.threshold import Stretches
@@ -42,7 +43,7 @@ def measure(
     section = dy * dz
 
     totals = _totals(owner, structures, labels.length, dx, section, grid.mirror[j], stretches.sums)
-    points, volume, u, v, uv, mirrored_uv, energy, uv_size = totals.T
+    points, volume, mirrored_uv, uv_size, u, v, uv, uu, vv, ww, uw, vw = totals.T
     x = extent(grid.x, owner, i, stop, section, volume)
     y = extent(grid.y, owner, j, j + 1, dz * dx, volume)
     z = extent(grid.z, owner, k, k + 1, dy * dx, volume)
@@ -82,8 +83,13 @@ def measure(
         "uv_plus": away * uv,
         "uv_fraction": mirrored_uv / (all_uv or np.nan),
         "uv_point_fraction": uv_size / (line_uv_size.sum() or np.nan),
-        "energy_plus": energy,
+        "energy_plus": (uu + vv + ww) / 2,
+        **{"uu_plus": uu, "vv_plus": vv, "ww_plus": ww, "uw_plus": uw, "vw_plus": away * vw},
     }
+    corners = tensors.barycentric(tensors.anisotropy(tensors.symmetric(uu, vv, ww, uv, uw, vw)))
+    columns |= dict(zip(("c1", "c2", "c3"), corners.T, strict=True))
+    if stretches.components < 3:
+        columns |= dict.fromkeys(["ww_plus", "uw_plus", "vw_plus", "c1", "c2", "c3"])
     by, limit = smallness(grid, small_below)
     columns["small"] = columns[by] < limit
     if grid.is_plane:
@@ -101,15 +107,17 @@ def _totals(
     mirror: Floats,
     sums: Floats,
 ) -> Floats:
-    """For each structure: points, volume, the integrals of u, v, uv, mirrored uv and energy, and
-    the plain sum of |uv|."""
-    totals = np.zeros((structures, 8))
+    """For each structure: points, volume, the integral of mirrored uv, the plain sum of |uv|, and
+    the other integrals of `Stretches.sums`."""
+    totals = np.zeros((structures, 12))
     for i, structure in enumerate(owner):
-        u, v, uv = section[i] * sums[i, 0], section[i] * sums[i, 1], section[i] * sums[i, 2]
-        volume, energy = section[i] * dx[i], section[i] * sums[i, 3]
-        parts = (float(length[i]), volume, u, v, uv, mirror[i] * uv, energy, sums[i, 4])
-        for column, part in enumerate(parts):
-            totals[structure, column] += part
+        total, own = totals[structure], sums[i]
+        total[0] += length[i]
+        total[1] += section[i] * dx[i]
+        total[2] += section[i] * mirror[i] * own[2]
+        total[3] += own[8]
+        for column in range(8):
+            total[4 + column] += section[i] * own[column]
     return totals
 
 

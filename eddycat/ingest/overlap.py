@@ -38,7 +38,7 @@ def shared_volumes(a: Labels, b: Labels, grid: Grid) -> tuple[Floats, Floats, Fl
     order = np.argsort(cuts, kind="stable")
     cuts, inside = cuts[order], np.cumsum(change[order])[:-1]
     filled = (inside > 0) & (np.diff(cuts) > 0)
-    pieces = Labels(cuts[:-1][filled], np.diff(cuts)[filled], inside[filled])
+    pieces = Labels(cuts[:-1][filled], np.diff(cuts)[filled], inside[filled], inside[filled])
     j, k, i = pieces.indices(grid.shape)
     width = grid.x.faces[i + pieces.length] - grid.x.faces[i]
     volume = width * grid.y.widths[j] * grid.z.widths[k]

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from eddycat import progress
 from eddycat.catalog.catalog import Catalog
+from eddycat.catalog.database import fetch
 from eddycat.catalog.jobs import run_job
 from eddycat.catalog.labels import Labels
 from eddycat.catalog.runs import Run
@@ -43,13 +45,15 @@ def segment(
 ) -> Segmented:
     """One snapshot's structures, from slabs of its fluctuations, which are NaN where invalid."""
     grid = family.grid
-    invalid = np.zeros(grid.shape if grid.may_be_masked else 0, np.bool_)
+    # A criterion that takes derivatives is unknown beside an invalid vector too.
+    invalid, unknown = np.zeros((2, *grid.shape) if grid.may_be_masked else (2, 0), np.bool_)
 
     def intensities() -> Iterator[tuple[Field, Classes, list[Field]]]:
         for rows, slab in slabs:
             intensity, classes = family.intensity(snapshot, rows, slab)
             if grid.may_be_masked:
                 invalid[rows] = np.isnan(slab[0])
+                unknown[rows] = invalid[rows] | np.isnan(intensity)
                 for array in (intensity, *slab):
                     array[invalid[rows]] = 0
             yield intensity, classes, slab
@@ -60,7 +64,7 @@ def segment(
     areas = np.full(len(grid.y), grid.z.length * grid.x.length)
     if invalid.any():
         areas = (~invalid @ grid.x.widths) @ grid.z.widths
-        at_mask = labels.to_array(grid.shape)[_beside(invalid)]
+        at_mask = labels.to_array(grid.shape)[_beside(unknown)]
         columns["truncated"][at_mask[at_mask > 0] - 1] = True
     profile = uv_rows(stretches, labels, columns, grid, areas)
     return Segmented(labels, columns, profile, float(areas @ grid.y.widths))
@@ -84,9 +88,25 @@ def segment_snapshots(
     return run_job(catalog.store, run, SEGMENT_TABLES, snapshots, work, title="Segmenting")
 
 
+def report_found(catalog: Catalog, run: Run, segmented: int) -> None:
+    (stored,) = fetch(
+        catalog.path,
+        f"""SELECT sum(structures) AS found, count(*) AS snapshots
+            FROM stored_segmentations WHERE run = '{run.id}'""",
+    )
+    found = progress.count(
+        stored["found"], "Q event" if run.name == "q" else f"`{run.name}` structure"
+    )
+    work = f"{segmented:,} segmented now" if segmented else "nothing was missing"
+    progress.note(
+        f"{catalog.path}: {found} at H = {run.settings['hole']:.3g} "
+        f"in {progress.count(stored['snapshots'], 'snapshot')} ({work})."
+    )
+
+
 def _rows(run: Run, series: Series, family: Family, snapshot: int) -> Sequence[Rows]:
     labels, columns, profile, volume = segment(
-        series.slabs(snapshot),
+        family.slabs(series, snapshot),
         family,
         hole=run.settings["hole"],
         small_below=run.settings["small_below"],

@@ -18,9 +18,10 @@ class Stretches(NamedTuple):
     length: NDArray[np.int32]
     sign_class: Classes
     sums: Floats
-    """(stretch, 5): the integrals along x of u, v, uv and ½|u|², and the plain sum of |uv|."""
+    """(stretch, 9): the integrals along x of u, v, uv, uu, vv, ww, uw and vw; the sum of |uv|."""
     line_sums: Floats
     """(line, 2), over all points: the integral along x of uv, and the plain sum of |uv|."""
+    components: int
 
 
 def find_stretches(
@@ -43,7 +44,7 @@ def find_stretches(
             )
         )
         offset += lines.size
-    return Stretches(*(np.concatenate(column) for column in zip(*pieces, strict=True)))
+    return Stretches._make([*map(np.concatenate, zip(*pieces, strict=True)), len(components)])
 
 
 @numba.njit(cache=True, nogil=True)
@@ -79,20 +80,21 @@ def _bounds(
 def _stretch_sums(
     start: NDArray[np.int64], length: NDArray[np.int32], velocity: tuple[Field, ...], widths: Floats
 ) -> Floats:
-    sums = np.empty((len(start), 5))
+    sums = np.empty((len(start), 9))
+    line = 0
     for stretch in range(len(start)):
-        line, first = divmod(start[stretch], len(widths))
-        sum_u = sum_v = sum_uv = sum_squares = sum_size = np.float64(0)
-        for i in range(first, first + length[stretch]):
-            u, v = np.float64(velocity[0][line, i]), np.float64(velocity[1][line, i])
-            w = np.float64(velocity[-1][line, i] if len(velocity) > 2 else 0)
-            sum_u += widths[i] * u
-            sum_v += widths[i] * v
-            sum_uv += widths[i] * u * v
-            sum_squares += widths[i] * (u * u + v * v + w * w)
-            sum_size += abs(u * v)
-        sums[stretch, 0], sums[stretch, 1], sums[stretch, 2] = sum_u, sum_v, sum_uv
-        sums[stretch, 3], sums[stretch, 4] = sum_squares / 2, sum_size
+        while start[stretch] >= (line + 1) * len(widths):
+            line += 1
+        first = start[stretch] - line * len(widths)
+        su = sv = uv = uu = vv = ww = uw = vw = size = np.float64(0)
+        for n in range(length[stretch]):
+            at = np.uint64(line), np.uint64(first + n)
+            u, v = np.float64(velocity[0][at]), np.float64(velocity[1][at])
+            w = np.float64(velocity[-1][at] if len(velocity) > 2 else 0)
+            du, dv, dw = widths[at[1]] * u, widths[at[1]] * v, widths[at[1]] * w
+            su, sv, uv, size = su + du, sv + dv, uv + du * v, size + abs(u * v)
+            uu, vv, ww, uw, vw = uu + du * u, vv + dv * v, ww + dw * w, uw + du * w, vw + dv * w
+        sums[stretch] = su, sv, uv, uu, vv, ww, uw, vw, size
     return sums
 
 

@@ -13,7 +13,7 @@ WITH
 shapes AS MATERIALIZED (
     SELECT quadrant, truncated, abs(shap)::FLOAT AS importance,
            (dx_plus / dy_plus)::FLOAT AS long, (dz_plus / dy_plus)::FLOAT AS wide
-    FROM q_events
+    FROM q_values
 ),
 tenths AS (SELECT quadrant, quantile_disc(importance, 0.9) AS least FROM shapes GROUP BY quadrant),
 ranges AS (

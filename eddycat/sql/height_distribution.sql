@@ -9,7 +9,7 @@ bins AS (SELECT (max(y_plus) - min(y_plus)) / 40 AS width FROM statistics),
 binned AS (
     SELECT quadrant, floor(y_min_plus / width)::INTEGER AS nearest,
            floor(y_max_plus / width)::INTEGER AS farthest, count(*) AS structures
-    FROM q_events, bins
+    FROM q_values, bins
     GROUP BY ALL
 )
 SELECT type, (nearest + 0.5) * width AS y_min_plus, (farthest + 0.5) * width AS y_max_plus, structures,

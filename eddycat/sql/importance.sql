@@ -10,5 +10,5 @@ SELECT snapshot, structure_id, quadrant, type, attached, truncated, volume_plus,
        importance / volume_plus AS importance_per_volume,
        uv / volume_plus AS uv_per_volume,
        energy_plus / volume_plus AS energy_per_volume
-FROM q_events
+FROM q_values
 WHERE shap IS NOT NULL

@@ -1,11 +1,7 @@
 -- The Q events that are not small. This is `structures` with that condition, but quicker.
--- * shap_per_volume: `shap` over `volume_plus`
-WITH explained AS (
-    SELECT snapshot, structure_id, shap, shap_error
-    FROM stored_attributions
-    WHERE run = (SELECT run FROM runs WHERE current AND kind = 'explain' AND name = 'q')
+WITH tracked AS (
+    SELECT snapshot, structure_id, track_id
+    FROM stored_track_steps
+    WHERE run = (SELECT run FROM runs WHERE current AND kind = 'tracks' AND name = 'q')
 )
-SELECT found.* EXCLUDE (run), shap, shap_error, shap / volume_plus AS shap_per_volume
-FROM stored_structures AS found
-LEFT JOIN explained USING (snapshot, structure_id)
-WHERE run = (SELECT run FROM runs WHERE current AND kind = 'structures' AND name = 'q') AND NOT small
+SELECT q_values.*, track_id FROM q_values LEFT JOIN tracked USING (snapshot, structure_id)

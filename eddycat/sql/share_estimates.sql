@@ -12,7 +12,7 @@ by_snapshot AS (
            sum(uv_point_fraction) AS uv_point_fraction,
            sum(abs(shap)) AS shap_share,
            sum(abs(shap_per_volume)) AS shap_per_volume_share
-    FROM q_events
+    FROM q_values
     GROUP BY ALL
 ),
 by_block AS (

@@ -8,7 +8,7 @@ WITH
 jointly AS (
     SELECT quadrant, truncated, floor(5 * log10(COLUMNS('^(volume|d[xyz])_plus$')))::SMALLINT,
            count(*) AS found
-    FROM q_events
+    FROM q_values
     GROUP BY ALL
 ),
 binned AS (

@@ -135,6 +135,28 @@ def test_every_statistic_is_drawn_with_its_query(page, served):
     check(page)
 
 
+def test_the_snapshot_page_follows_a_track(page, served, marked):
+    path = marked.sql(
+        "SELECT snapshot, structure_id FROM track_paths JOIN tracks USING (family, track_id) "
+        "WHERE snapshots > 3 ORDER BY track_id, age LIMIT 2"
+    ).rows()
+    visit(page, "{}/snapshot?family=q&snapshot={}&structure={}".format(served[0], *path[0]))
+    page.get_by_text("Follow its track").click()
+    slider = page.get_by_role("slider", name="Snapshot")
+    expect(slider).not_to_have_attribute("max", "23")
+    check(page)
+    slider.press("ArrowRight")
+    wanted = "snapshot = {} AND family = 'q' AND structure_id = {}".format(*path[1])
+    expect(page.get_by_test_id("stMain")).to_contain_text(wanted)
+
+
+def test_the_averages_page_draws_three_planes(page, served):
+    visit(page, f"{served[0]}/averages", charts=1)
+    expect_traces(page, "heatmap", 3)
+    page.get_by_text("Scale by height").click()
+    expect(page.get_by_test_id("stPlotlyChart")).to_contain_text("x / dy_plus")
+
+
 def test_the_model_page_has_the_baselines(page, served):
     expect(visit(page, f"{served[0]}/model", charts=2)).to_contain_text("advection − truth")
 
@@ -168,7 +190,7 @@ def test_the_pages_follow_a_plane_from_an_empty_catalog_to_one_without_its_files
         shutil.rmtree(frames)
         shutil.rmtree(root / "parsed")
         expect(visit(page, uv, charts=1)).to_contain_text("|∫uv dS| / S [(m/s)")
-        for name in ("", "structures", "snapshot"):
+        for name in ("", "structures", "averages", "snapshot"):
             visit(page, f"{address}/{name}", charts=1)
         page.get_by_text("slice", exact=True).click()
         expect(check(page, charts=0, problems=1)).to_contain_text("is gone")

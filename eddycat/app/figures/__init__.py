@@ -1,6 +1,7 @@
 """Plotly figures of a catalog. Each holds the query that it is drawn from as `layout.meta`."""
 
 from eddycat.app.figures.curves import (
+    coincidence,
     deletion_curves,
     overlap_by_height,
     percolation,
@@ -8,6 +9,7 @@ from eddycat.app.figures.curves import (
     training_curves,
     uv_by_class,
 )
+from eddycat.app.figures.lives import conditional_average, importance_by_age, lifetimes, pairs
 from eddycat.app.figures.predictions import prediction
 from eddycat.app.figures.scatters import (
     scatter,
@@ -23,10 +25,15 @@ from eddycat.app.figures.surfaces import structures
 __all__ = [
     "aspect_ratios",
     "class_shares",
+    "coincidence",
+    "conditional_average",
     "deletion_curves",
     "height_distribution",
+    "importance_by_age",
+    "lifetimes",
     "overlap_by_height",
     "overlap_slice",
+    "pairs",
     "percolation",
     "prediction",
     "profiles",

@@ -75,6 +75,7 @@ def overlap_by_height(catalog: PathLike) -> go.Figure:
     """The share of each family that lies in the other, beside chance."""
     cat = open(catalog)
     query = "SELECT family_a || ' in ' || family_b AS pair, * FROM overlap_by_height"
+    query += "\nWHERE family_a = 'q' OR family_b = 'q'"
     rows = rows_of(cat, query, "SHAP structures", "explain --method pointwise")
     pairs = rows["pair"].unique(maintain_order=True).to_list()
     figure = panels(pairs, shared_yaxes=True, horizontal_spacing=0.04)
@@ -88,6 +89,18 @@ def overlap_by_height(catalog: PathLike) -> go.Figure:
         )
     figure.update_yaxes(tickformat=".0%", range=[0, 1]).update_yaxes(title="share", col=1)
     return finish(figure.update_xaxes(title=Labels(cat)("y_plus")), query, height=360)
+
+
+def coincidence(catalog: PathLike) -> go.Figure:
+    """How many times more than by chance each pair of families coincides, against the height."""
+    cat = open(catalog)
+    query = "SELECT family_a || ' and ' || family_b AS pair, * FROM coincidence"
+    rows = rows_of(cat, query, "other families", "ingest SOURCE --families streak,vortex --into")
+    figure = panels([""])
+    _groups(figure, rows, "pair", "y_plus", ["over_chance"])
+    figure.add_hline(1, line={"dash": "dash", "width": 1, "color": "#444"}, opacity=1)
+    figure.update_yaxes(title="shared volume over chance", rangemode="tozero")
+    return finish(figure.update_xaxes(title=Labels(cat)("y_plus")), query)
 
 
 def training_curves(catalog: PathLike) -> go.Figure:

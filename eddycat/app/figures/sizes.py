@@ -3,7 +3,15 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from eddycat.app.figures.style import CLASS_COLOURS, SEQUENTIAL, Labels, finish, panels, rows_of
+from eddycat.app.figures.style import (
+    CLASS_COLOURS,
+    SEQUENTIAL,
+    Labels,
+    finish,
+    gridded,
+    panels,
+    rows_of,
+)
 from eddycat.catalog.catalog import open
 from eddycat.files import PathLike
 
@@ -62,21 +70,13 @@ def height_distribution(catalog: PathLike) -> go.Figure:
     """The joint distribution of the nearest and the farthest wall distance, for each class."""
     cat, query = open(catalog), "FROM height_distribution"
     rows, label = rows_of(cat, query, *_NONE), Labels(cat)
-    figure = panels(list(CLASS_COLOURS), shared_yaxes=True, horizontal_spacing=0.03)
-    middles = np.unique(rows.select("y_min_plus", "y_max_plus"))
-    width = np.diff(middles).min() if len(middles) > 1 else 1
-    x, y = (
-        np.arange(values.min(), values.max() + width / 2, width)
-        for values in rows.select("y_min_plus", "y_max_plus").to_numpy().T
+    figure = panels(
+        list(CLASS_COLOURS), shared_xaxes="all", shared_yaxes=True, horizontal_spacing=0.03
     )
-    for column, name in enumerate(CLASS_COLOURS, 1):
-        own, counts = rows.filter(type=name), np.full((len(y), len(x)), np.nan)
-        at = (
-            np.searchsorted(y + width / 2, own["y_max_plus"]),
-            np.searchsorted(x + width / 2, own["y_min_plus"]),
-        )
-        counts[at] = np.log10(own["structures"])
-        figure.add_trace(go.Heatmap(x=x, y=y, z=counts, coloraxis="coloraxis"), 1, column)
+    for (name,), own in rows.group_by("type"):
+        x, y, counts = gridded(own, "y_min_plus", "y_max_plus", "structures")
+        image = go.Heatmap(x=x, y=y, z=np.log10(counts), coloraxis="coloraxis")
+        figure.add_trace(image, 1, list(CLASS_COLOURS).index(name) + 1)
     figure.update_xaxes(title=label("y_min_plus")).update_yaxes(title=label("y_max_plus"), col=1)
     figure.update_coloraxes(colorscale=SEQUENTIAL, colorbar_title="log₁₀ count")
     return finish(figure, query, height=380)

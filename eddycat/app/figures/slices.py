@@ -133,10 +133,10 @@ def overlap_slice(
     return finish(cut.frame(figure, Labels(cat)), *queries, "FROM overlap", height=520)
 
 
-def symmetric(values: NDArray[Any]) -> dict[str, Any]:
+def symmetric(values: NDArray[Any], quantile: float = 0.995) -> dict[str, Any]:
     """A colour axis about zero, which a few outliers do not set."""
     sizes = np.abs(values[np.isfinite(values)])
-    limit = float(np.quantile(sizes, 0.995)) if sizes.any() else 1.0
+    limit = float(np.quantile(sizes, quantile)) if sizes.any() else 1.0
     return {"colorscale": DIVERGING, "cmin": -limit, "cmax": limit}
 
 

@@ -22,7 +22,7 @@ CLASS_COLOURS = {
     "inward": "#009E73",
     "sweep": "#E69F00",
 }
-OTHER_COLOURS = ("#000000", "#D55E00", "#56B4E9", "#888888", "#882255")
+OTHER_COLOURS = ("#000000", "#D55E00", "#56B4E9", "#888888", "#882255", "#999933")
 SEQUENTIAL, DIVERGING = "Viridis", "RdBu_r"
 
 # For each column: its symbol, and the powers of length and of velocity in its unit, in a volume.
@@ -38,6 +38,7 @@ _QUANTITIES: dict[str, tuple[str, int | str, int]] = {
     "uv_per_volume": ("|∫uv dV| / V", 0, 2),
     "energy_per_volume": ("∫½|u|² dV / V", 0, 2),
     **{component: (component, 0, 1) for component in "uvw"},
+    "lifetime": ("lifetime", 1, -1),
     "mean": ("mean U", 0, 1),
     "rms": ("rms", 0, 1),
     "stress": ("uv", 0, 2),
@@ -78,6 +79,8 @@ class Labels:
             return f"{symbol} [data units]"
         if self._scaled_loss and column.startswith("importance"):
             velocity = 0
+        if column == "lifetime":
+            return f"{symbol} [{'s' if self._units[0] == 'm' else 'ν/u<sub>τ</sub><sup>2</sup>'}]"
         powers = zip(self._units[::-1], (velocity, length), strict=True)
         return f"{symbol} [{' '.join(_power(unit, n) for unit, n in powers if n) or '–'}]"
 
@@ -87,6 +90,20 @@ def rows_of(catalog: Catalog, query: str, what: str, command: str) -> "pl.DataFr
     if rows.is_empty():
         raise NotRun(what, command)
     return rows
+
+
+def gridded(rows: "pl.DataFrame", x: str, y: str, value: str) -> tuple[Any, Any, Any]:
+    """Rows for some square bins as an image: the middles along x and y, and NaN where none is."""
+    middles = rows.select(x, y).to_numpy()
+    steps = np.concatenate([np.diff(np.unique(column)) for column in middles.T])
+    width = steps.min() if len(steps) else 1.0
+    i, j = np.round((middles - middles.min(0)) / width).astype(int).T
+    image = np.full((j.max() + 1, i.max() + 1), np.nan)
+    image[j, i] = rows[value]
+    xs, ys = (
+        least + width * np.arange(n) for least, n in zip(middles.min(0), image.T.shape, strict=True)
+    )
+    return xs, ys, image
 
 
 def panels(titles: Sequence[str], *, columns: int | None = None, **options: Any) -> go.Figure:

@@ -37,10 +37,14 @@ def show(catalog: Catalog) -> None:
     explained = catalog.sql(
         "SELECT min(snapshot) FROM explanations WHERE family = ?", [family]
     ).item()
+    start, structure = _number("snapshot", explained or 0), _number("structure", 0)
+    path = {start: structure} if structure and asked.get("family") == family else {}
+    if path and family in catalog.current("tracks") and controls.toggle("Follow its track"):
+        path = _track_of(catalog, family, start, structure) or path
+        snapshots = [snapshot for snapshot in snapshots if snapshot in path] or snapshots
     with view:
-        snapshot = pick("Snapshot", snapshots, _number("snapshot", explained or 0))
-    is_asked = (snapshot, family) == (_number("snapshot", -1), asked.get("family"))
-    structure = _number("structure", 0) if is_asked else 0
+        snapshot = pick("Snapshot", snapshots, start)
+    structure = path.get(snapshot, 0)
     query = f"FROM structures WHERE snapshot = {snapshot} AND family = {quote(family)}"
     picked = catalog.sql(f"{query} AND structure_id = {structure}").to_dicts() if structure else []
 
@@ -72,6 +76,19 @@ def show(catalog: Catalog) -> None:
     if picked:
         st.subheader(f"Structure {structure}")
         table(catalog, f"{query} AND structure_id = {structure}", "structures")
+        if picked[0]["track_id"]:
+            track = (
+                f"FROM tracks WHERE family = {quote(family)} AND track_id = {picked[0]['track_id']}"
+            )
+            table(catalog, track, "tracks")
+
+
+def _track_of(catalog: Catalog, family: str, snapshot: int, structure: int) -> dict[int, int]:
+    """What a structure is called in each snapshot of its life."""
+    query = """WITH own AS (FROM track_paths WHERE family = $1)
+               SELECT snapshot, structure_id FROM own
+               WHERE track_id = (SELECT track_id FROM own WHERE snapshot = $2 AND structure_id = $3)"""
+    return dict(catalog.sql(query, [family, snapshot, structure]).rows())
 
 
 def pick(title: str, values: Sequence[Any], near: float, **options: Any) -> Any:

@@ -1,5 +1,6 @@
 """Filters, a scatter plot and a table. Picking a structure opens it."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
@@ -14,7 +15,7 @@ from eddycat.catalog.schema import CLASSES
 _MOST_ROWS = 200
 _SHOWN = (
     "snapshot, structure_id, type, attached, truncated, volume_plus, dx_plus, dy_plus, dz_plus,\n"
-    "       y_min_plus, uv_plus, energy_plus, shap, shap_error, shap_per_volume"
+    "       y_min_plus, uv_plus, energy_plus, shap, shap_error, shap_per_volume, track_id"
 )
 _CONDITIONS = {
     "attached": "attached",
@@ -30,7 +31,7 @@ def show(catalog: Catalog) -> None:
     controls, plot = st.columns([1, 3])
     with controls:
         family = st.selectbox("Family", sorted(catalog.current("structures")))
-        source = _filtered(catalog, family)
+        source = filtered(catalog, family, CLASSES)
         explained = family in catalog.current("explain")
         names = [name for name in EXPRESSIONS if explained or not name.startswith("importance")]
         x, y = (
@@ -50,9 +51,9 @@ def show(catalog: Catalog) -> None:
         _open(family, *rows.select("snapshot", "structure_id").row(row))
 
 
-def _filtered(catalog: Catalog, family: str) -> str:
-    """What follows FROM."""
-    classes = st.pills("Classes", CLASSES, selection_mode="multi", wrap=True, default=CLASSES)
+def filtered(catalog: Catalog, family: str, default: Sequence[str]) -> str:
+    """Controls that choose structures. Returns what follows FROM."""
+    classes = st.pills("Classes", CLASSES, selection_mode="multi", wrap=True, default=default)
     conditions = [
         _CONDITIONS[name]
         for name in st.pills("Only", _CONDITIONS, selection_mode="multi", wrap=True)
