@@ -6,6 +6,7 @@ FOLDER holds the files of `eddycat simulate FOLDER --dt-plus 1 --snapshots 301`.
 """
 
 import argparse
+import logging
 import tempfile
 import warnings
 from functools import partial
@@ -109,6 +110,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     files = find_files(parser.parse_args().folder, Description())
+    logging.disable()
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as scratch:
         scratch = Path(scratch)

@@ -14,7 +14,7 @@ from plotly.offline import get_plotlyjs
 from eddycat import progress
 from eddycat._version import __version__
 from eddycat.app import figures
-from eddycat.app.figures.style import NotRun
+from eddycat.app.figures.style import NotRun, near_wall, shap_basis
 from eddycat.app.topics import TOPICS, Topic
 from eddycat.catalog.catalog import Catalog, open
 from eddycat.catalog.summary import as_html
@@ -54,7 +54,8 @@ def report(catalog: PathLike, out: PathLike) -> Path:
 <h2>Beside the paper</h2>
 <p>Cremades et al., “Identifying regions of importance in wall-bounded turbulence through
 explainable deep learning”: a channel at Re<sub>τ</sub> = 125 under the loss <code>points</code>,
-and PIV of a boundary layer. Another flow will differ.</p>{_table(cat, "FROM paper_comparison")}
+and PIV of a boundary layer. Another flow will differ. {escape(shap_basis(cat))}</p>
+{_table(cat, "FROM paper_comparison")}
 {"".join(sections)}
 <h2>Settings</h2>{_rows(_settings(cat))}
 <p class="note">Written by eddycat {__version__}.</p></body></html>"""
@@ -65,28 +66,34 @@ and PIV of a boundary layer. Another flow will differ.</p>{_table(cat, "FROM pap
 
 
 def _snapshot_topics(cat: Catalog) -> Iterator[tuple[str, Topic]]:
-    """Of the first snapshot that has the most done to it."""
-    query = (
-        "SELECT snapshot FROM explanations GROUP BY ALL ORDER BY count(*) DESC, snapshot LIMIT 1"
-    )
-    snapshot = [*cat.sql(query)["snapshot"], 0][0]
+    """Of a test snapshot, and if possible one that every family has explained."""
+    series = cat.series
+    tested = [now for now, _ in series.pairs(series.split().test)] or [0]
+    done = dict(cat.sql("SELECT snapshot, count(*) FROM explanations GROUP BY ALL").rows())
+    snapshot = max([*tested, *done], key=lambda each: done.get(each, 0))
     yield "Training", Topic(figures.training_curves, "", ("FROM prediction_errors",))
 
     def of(draw: Callable[..., go.Figure], caption: str, **options: Any) -> Topic:
-        drawing = partial(draw, snapshot=snapshot, **options)
-        return Topic(drawing, f"The paper's figure {caption}, for snapshot {snapshot}.")
+        drawing = partial(draw, **{"snapshot": snapshot} | options)
+        return Topic(
+            drawing, f"Snapshot {drawing.keywords['snapshot']}, as in the paper's figure {caption}."
+        )
 
-    grid = cat.series.grid
-    near_wall = 12.0 if grid.wall_units else grid.y.points[len(grid.y) // 8]
-    yield "Prediction", of(figures.prediction, "2", y_plus=near_wall)
-    wall = "lower" if grid.is_symmetric else None
+    grid, in_volume = series.grid, not series.grid.is_plane
+    height = f", at the row nearest to y = {near_wall(grid):.3g}" * in_volume
+    yield "Prediction", of(figures.prediction, f"2{height}", snapshot=tested[0])
+    wall = "lower" if grid.is_symmetric and in_volume else None
     for colour, by in {
         "type": "type",
         "shap": "SHAP",
         "shap_per_volume": "SHAP per volume",
     }.items():
-        yield f"Structures by {by}", of(figures.structures, "3", colour=colour, wall=wall)
-    yield "Q events and SHAP structures", of(figures.overlap_slice, "8")
+        caption = "3" + ": the structures of the lower wall" * bool(wall)
+        yield f"Structures by {by}", of(figures.structures, caption, colour=colour, wall=wall)
+    yield (
+        "Q events and SHAP structures",
+        of(figures.overlap_slice, "8" + ", at the first z" * in_volume),
+    )
 
 
 def _topic(cat: Catalog, topic: Topic) -> str:

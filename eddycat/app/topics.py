@@ -16,14 +16,17 @@ class Topic(NamedTuple):
     tables: tuple[str, ...] = ()
 
 
-_INTERVALS = "Error bars are 95% intervals, absent where the series is too short for them."
+INTERVALS = (
+    "Error bars are 95% intervals. A bar with none is not exact: the series is too short to tell. "
+    "Shares of uv mean little in a flow whose uv changes sign."
+)
 _BINNED = "Where there are many structures, a marker stands for a bin and grows with its count."
 
 TOPICS = {
-    "Class shares": Topic(figures.class_shares, f"The paper's figure 1. {_INTERVALS}"),
+    "Class shares": Topic(figures.class_shares, f"The paper's figure 1. {INTERVALS}"),
     "Attached and detached": Topic(
         partial(figures.class_shares, by_attachment=True),
-        f"Attached structures reach below y⁺ = 20; hatched bars are detached. {_INTERVALS}",
+        f"Attached structures reach below y⁺ = 20; hatched bars are detached. {INTERVALS}",
     ),
     "SHAP and volume": Topic(
         figures.shap_against_volume, f"The paper's figures 4 and 6. {_BINNED}"
@@ -31,7 +34,8 @@ TOPICS = {
     "SHAP and uv": Topic(
         figures.shap_against_uv,
         "The paper's figures 5 and 7. C is the twentieth with the most SHAP per volume, and B what "
-        f"is left of the twentieth with the most uv per volume. {_BINNED}",
+        "is left of the twentieth with the most uv per volume. The paper finds a strong "
+        f"correlation on the left, and nearly none on the right. {_BINNED}",
         ("FROM shap_regions",),
     ),
     "SHAP and energy": Topic(
@@ -44,7 +48,8 @@ TOPICS = {
     "Aspect ratios": Topic(
         figures.aspect_ratios,
         "Boxes hold half of the structures that are not truncated, and whiskers 90%. A black bar "
-        "holds half of the most important tenth.",
+        "holds half of their most important tenth. "
+        "The paper finds 3 to 6 in Δx/Δy for the top ejections.",
     ),
     "Heights": Topic(figures.height_distribution, "The nearest and farthest wall distance."),
     "Profiles": Topic(

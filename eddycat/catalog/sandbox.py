@@ -75,11 +75,20 @@ def _answer(root: Path, query: str) -> bytes:
 
     statements = connection.extract_statements(query)
     if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
-        raise EddycatError("Only one query can be run here, and it can only read.")
+        raise EddycatError("Give one SELECT, which can only read. A PIVOT needs its IN list here.")
     connection.execute("SET enable_progress_bar = false; SET enable_external_access = false")
     define(connection, scan, query)
     connection.execute("SET lock_configuration = true")
-    rows = pa.table(connection.sql(query).limit(MOST_ROWS + 1))
+    result = connection.sql(query)
+    # These types have no place in CSV or Parquet, so they become text.
+    casts = (
+        "::VARCHAR" * (kind.id in ("interval", "blob", "bit", "union")) for kind in result.types
+    )
+    selected = ", ".join(f"#{i}{cast}" for i, cast in enumerate(casts, 1))
+    rows = pa.table(result.project(selected).limit(MOST_ROWS + 1))
+    rows = rows.rename_columns(
+        [n if result.columns.count(n) == 1 else f"{n}_{i}" for i, n in enumerate(result.columns)]
+    )
     if rows.nbytes > _MOST_RESULT_BYTES:
         raise EddycatError(f"The result is over {_MOST_RESULT_BYTES / 1e6:g} MB. Select less.")
     stream = io.BytesIO()

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from typing import Annotated
 
 from typer import Option
@@ -11,4 +12,5 @@ def app(
     """Explore a catalog in the browser. Only this machine can connect."""
     from eddycat.app import launch
 
-    launch.app(catalog, port=port)
+    with suppress(KeyboardInterrupt):  # it is how the app is meant to end
+        launch.app(catalog, port=port)

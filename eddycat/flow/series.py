@@ -125,11 +125,13 @@ class Series:
 
         Invalid vectors are NaN.
         """
+        from eddycat.flow.rescaling import rescale  # a query should not wait for numba to load
+
         factor = self.domain.per_velocity
         for rows, slab in self._as_stored(snapshot):
             for component, mean in zip(slab, self.statistics.mean[:, rows], strict=True):
-                component -= (mean / factor).astype(component.dtype)
-                component *= factor
+                like = component.dtype
+                rescale(component, (mean / factor).astype(like), like.type(factor))
             yield rows, [component.astype(np.float32, copy=False) for component in slab]
 
     def _as_stored(self, snapshot: int) -> Iterator[tuple[slice, Slab]]:

@@ -34,9 +34,9 @@ def conditional_average(
 ) -> "xr.Dataset":
     """The mean fluctuations around the structures of a query or frame, each about its centroid.
 
-    `selection` has the columns `snapshot` and `structure_id`, and `family` unless that is `q`. Those
-    of the upper wall are mirrored. The window goes as far as `reach` each way in x, y and z, in units
-    of each structure's `scale_by` if that is given. With `from_wall`, y starts at the wall instead.
+    `selection` has the columns `snapshot` and `structure_id`, and `family` unless that is `q`.
+    Those of the upper wall are mirrored. The window goes as far as `reach` each way in x, y and z,
+    in units of each structure's `scale_by` if it is given. With `from_wall`, y is from the wall.
     """
     import xarray as xr
 
@@ -52,10 +52,9 @@ def conditional_average(
     )
     if chosen.is_empty():
         raise EddycatError("The selection holds no structure of this catalog.")
-    if reach is None:
-        sides = chosen.select(pl.col("dx_plus", "dy_plus", "dz_plus") / pl.col("size")).median()
-        reach = tuple(1.5 * (side or 1) for side in sides.row(0))
-    x, y, z = (np.linspace(-end, end, points) for end in np.broadcast_to(reach, 3))
+    sides = chosen.select(pl.col("dx_plus", "dy_plus", "dz_plus") / pl.col("size")).median().row(0)
+    ends = np.array([1.5 * (side or 1) for side in sides] if reach is None else reach)
+    x, y, z = (np.linspace(-end, end, points) for end in np.broadcast_to(ends, 3))
     require_positive(reach=min(x[-1], y[-1], z[-1]))
     y, z = y + from_wall * y[-1], np.zeros(1) if grid.is_plane else z
 

@@ -1,8 +1,6 @@
 """A family of structures is a scalar field, a scale to measure it by, and sign classes."""
 
-import copy
 from collections.abc import Callable, Iterable
-from typing import Self
 
 import numba
 import numpy as np
@@ -52,32 +50,43 @@ class Family:
         field *= self._per_scale[rows]
         return field, classes
 
-    def unsigned(self) -> Self:
+    def unsigned(self) -> "Family":
         """The same intense points, all of one class."""
 
         def criterion(snapshot: int, rows: slice, velocity: list[Field]) -> tuple[Field, Classes]:
-            field, classes = self._criterion(snapshot, rows, velocity)
+            field, classes = self.intensity(snapshot, rows, velocity)
             return field, np.ones_like(classes)
 
-        twin = copy.copy(self)
-        twin._criterion = criterion
-        return twin
+        return Family(self.name, criterion, np.ones((1, 1, 1)), self.grid, whole=self._whole)
+
+
+class _QEvents(Family):
+    """Its field is scaled as it is made, which saves `ingest` a pass."""
+
+    def __init__(self, statistics: Statistics, grid: Grid) -> None:
+        super().__init__("q", self.intensity, statistics.uv_scale, grid)
+
+    def intensity(self, snapshot: int, rows: slice, velocity: list[Field]) -> tuple[Field, Classes]:
+        uv, classes = np.empty_like(velocity[0]), np.empty(velocity[0].shape, np.uint8)
+        _quadrants(velocity[0], velocity[1], self._per_scale[rows], uv, classes)
+        return uv, classes
 
 
 def q_events(statistics: Statistics, grid: Grid) -> Family:
     """|uv| > H u′v′, in four classes by the signs of u and v."""
-
-    def criterion(_snapshot: int, _rows: slice, velocity: list[Field]) -> tuple[Field, Classes]:
-        uv, classes = _quadrants(velocity[0].ravel(), velocity[1].ravel())
-        return uv.reshape(velocity[0].shape), classes.reshape(velocity[0].shape)
-
-    return Family("q", criterion, statistics.uv_scale, grid)
+    return _QEvents(statistics, grid)
 
 
 @numba.njit(cache=True, nogil=True)
-def _quadrants(u: Field, v: Field) -> tuple[Field, Classes]:
-    uv, classes = np.empty_like(u), np.empty(len(u), np.uint8)
-    for i in range(len(u)):
-        uv[i] = abs(u[i] * v[i])
-        classes[i] = 1 + (u[i] > 0) + 2 * (v[i] > 0)
-    return uv, classes
+def _quadrants(u: Field, v: Field, per_scale: Field, uv: Field, classes: Classes) -> None:
+    factors = np.empty(u.shape[2], np.float32)
+    for j in range(u.shape[0]):
+        for k in range(u.shape[1]):
+            if k < per_scale.shape[1]:
+                for i in range(len(factors)):
+                    factors[i] = per_scale[j, k, min(i, per_scale.shape[2] - 1)]
+            us, vs, products, signs = u[j, k], v[j, k], uv[j, k], classes[j, k]
+            for i in range(len(us)):
+                products[i] = abs(us[i] * vs[i]) * factors[i]
+            for i in range(len(us)):
+                signs[i] = np.uint8(1) + np.uint8(us[i] > 0) + np.uint8(2) * np.uint8(vs[i] > 0)

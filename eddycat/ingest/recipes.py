@@ -45,7 +45,7 @@ class Flow:
 
 
 Function = Callable[[Flow], Any]
-"""Returns a (y, z, x) field, or that and each point's class: booleans, or integers from 0 to 254."""
+"""Returns a (y, z, x) field, or that and each point's class: booleans, or 0 to 254."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def recipe_for(name: str, function: Function | None, series: Series, vortex: str
     if function is not None:
         # Code has no fingerprint that could be trusted, but what it returns has.
         arrays = Recipe(function, "").evaluate(name, _flow(series, series.fluctuations(0)))
-        return Recipe(function, xxhash.xxh3_64_hexdigest(b"".join(map(bytes, arrays))))
+        return Recipe(function, xxhash.xxh3_64_hexdigest(arrays[0].tobytes() + arrays[1].tobytes()))
     if name == "streak":
         rms = float(series.statistics.volume_rms(grid)[0])
         return Recipe(streak, "streak", 1.0 if grid.wall_units else rms)

@@ -1,5 +1,5 @@
 -- The shapes of bounding boxes by class, with truncated structures apart. The important ones are
--- the tenth of the class with the largest abs(shap).
+-- the tenth of each row with the largest abs(shap).
 -- * ratio: `dx/dy` or, in a volume, `dz/dy`
 -- * structures: How many
 -- * p05: The 5th percentile
@@ -15,7 +15,7 @@ shapes AS MATERIALIZED (
            (dx_plus / dy_plus)::FLOAT AS long, (dz_plus / dy_plus)::FLOAT AS wide
     FROM q_values
 ),
-tenths AS (SELECT quadrant, quantile_disc(importance, 0.9) AS least FROM shapes GROUP BY quadrant),
+tenths AS (SELECT quadrant, truncated, quantile_disc(importance, 0.9) AS least FROM shapes GROUP BY ALL),
 ranges AS (
     SELECT quadrant, truncated, count(*) AS structures,
            unnest(['dx/dy', 'dz/dy']) AS ratio,
@@ -24,7 +24,7 @@ ranges AS (
            unnest([quantile_cont(long, [0.25, 0.75]) FILTER (importance >= least),
                    quantile_cont(wide, [0.25, 0.75]) FILTER (importance >= least)]) AS important
     FROM shapes
-    JOIN tenths USING (quadrant)
+    JOIN tenths USING (quadrant, truncated)
     GROUP BY quadrant, truncated
 )
 SELECT type, ratio, truncated, structures,

@@ -10,8 +10,8 @@ CREATE MACRO block_intervals(sums) AS TABLE
 WITH
 residuals AS (
     SELECT key, block, whole,
-           sum(part) OVER same_key / nullif(sum(whole) OVER same_key, 0) AS share,
-           part - share * whole AS residual
+           coalesce(sum(part) OVER same_key, 0) / nullif(sum(whole) OVER same_key, 0) AS share,
+           coalesce(part, 0) - share * coalesce(whole, 0) AS residual
     FROM query_table(sums)
     WINDOW same_key AS (PARTITION BY key)
 ),

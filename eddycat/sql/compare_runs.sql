@@ -1,5 +1,5 @@
 -- One explain run against another, on the current Q events that both have explained. Each is a run
--- from `explain_runs`, or a model's name for its latest run.
+-- from `explain_runs`, or a model's name for its latest run. Any other name gives no rows.
 -- * structures: How many both have explained
 -- * correlation: Pearson's, of their values
 -- * correlation_per_volume: The same, of their values per volume

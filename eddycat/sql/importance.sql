@@ -1,7 +1,7 @@
 -- The Q events that have been explained, with the magnitudes that the paper sets against each other.
 -- * importance: abs(shap) [of the loss]
 -- * uv: abs(uv_plus) [u_τ² (ν/u_τ)³]
--- * importance_per_volume: `importance` over `volume_plus`
+-- * importance_per_volume: `importance` over `volume_plus` [of the loss, over (ν/u_τ)³]
 -- * uv_per_volume: `uv` over `volume_plus` [u_τ²]
 -- * energy_per_volume: `energy_plus` over `volume_plus` [u_τ²]
 SELECT snapshot, structure_id, quadrant, type, attached, truncated, volume_plus, energy_plus,

@@ -1,6 +1,6 @@
 -- `overlap` in percent, with intervals.
 -- * measure: `a_in_b`, `b_in_a` or `jaccard`
--- * percent: Its value
+-- * percent: That measure, times 100
 WITH
 by_snapshot AS (
     SELECT run, snapshot, sum(volume_a) AS a, sum(volume_b) AS b, sum(volume_both) AS part

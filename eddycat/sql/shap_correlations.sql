@@ -1,12 +1,12 @@
 -- Pearson's correlation of importance with size, Reynolds stress and kinetic energy, for each class
 -- and for `all`. Importance is nearly proportional to energy, so read the others beside that.
 -- * structures: How many explained ones
--- * volume: With `volume_plus`
--- * uv: With abs(uv_plus)
--- * energy: With `energy_plus`
+-- * volume: Of importance with `volume_plus`
+-- * uv: Of importance with abs(uv_plus)
+-- * energy: Of importance with `energy_plus`
 -- * volume_per_volume: Of importance per volume with `volume_plus`
--- * uv_per_volume: With abs(uv_plus), both per volume
--- * energy_per_volume: With `energy_plus`, both per volume
+-- * uv_per_volume: Of importance with abs(uv_plus), both per volume
+-- * energy_per_volume: Of importance with `energy_plus`, both per volume
 WITH correlations AS (
     SELECT quadrant,
            count(*) AS structures,

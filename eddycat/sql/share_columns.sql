@@ -27,4 +27,5 @@ SELECT quadrant, type, part,
        max(low) FILTER (measure = 'uv_point_fraction') AS uv_point_fraction_low,
        max(high) FILTER (measure = 'uv_point_fraction') AS uv_point_fraction_high
 FROM share_estimates
+WHERE quadrant IS NOT NULL
 GROUP BY ALL

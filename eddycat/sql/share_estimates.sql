@@ -1,4 +1,5 @@
 -- Every share of every class of Q event, a row each: what `class_shares` shows side by side.
+-- * quadrant: 1 to 4; NULL for ejections and sweeps together
 -- * part: `all` of the class, or its `attached` or `detached` structures
 -- * measure: A column of `class_shares`
 -- * total: The class's sum, of which `share` is the share
@@ -38,16 +39,20 @@ wholes AS (
     WHERE block IS NOT NULL
     GROUP BY ALL
 ),
+groups AS (
+    SELECT quadrant, type, [quadrant] AS members FROM classes
+    UNION ALL SELECT NULL, 'ejections and sweeps', [2, 4]::TINYINT[]
+),
 parts (part, attached) AS (VALUES ('all', NULL), ('attached', true), ('detached', false)),
 class_blocks AS MATERIALIZED (
-    SELECT {'quadrant': classes.quadrant, 'type': type, 'part': parts.part, 'measure': wholes.measure} AS key,
+    SELECT {'quadrant': groups.quadrant, 'type': type, 'part': parts.part, 'measure': wholes.measure} AS key,
            wholes.block, whole,
            coalesce(sum(total) FILTER (parts.part = 'all' OR sums.attached = parts.attached), 0) AS part
     FROM wholes
-    CROSS JOIN classes
+    CROSS JOIN groups
     CROSS JOIN parts
     LEFT JOIN sums
-        ON sums.measure = wholes.measure AND sums.block = wholes.block AND sums.quadrant = classes.quadrant
+        ON sums.measure = wholes.measure AND sums.block = wholes.block AND list_contains(members, sums.quadrant)
     WHERE parts.part = 'all' OR EXISTS (FROM sums WHERE attached IS NOT NULL)
     GROUP BY key, wholes.block, whole
 )

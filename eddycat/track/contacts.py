@@ -35,13 +35,14 @@ class Carrier:
         self._sources = None
         if carrying.origins is not None:
             origins = carrying.origins.round().astype(np.int64)
-            inside = ((origins >= 0) & (origins.T < grid.shape).T).all(axis=0)
+            inside = ((origins >= 0) & (origins < np.reshape(grid.shape, (3, 1, 1, 1)))).all(axis=0)
             self._sources = np.where(inside, np.ravel_multi_index(origins, grid.shape, "clip"), -1)
 
     @property
     def digest(self) -> str:
         """Differs whenever the contacts may."""
-        return xxhash.xxh3_64_hexdigest(self._shifts if self._sources is None else self._sources)
+        moves = self._shifts if self._sources is None else self._sources
+        return xxhash.xxh3_64_hexdigest(moves.tobytes())
 
     def contacts(self, now: Labels, later: Labels) -> Contacts:
         grid = self.grid
@@ -50,7 +51,8 @@ class Carrier:
         sections = np.outer(grid.y.widths, grid.z.widths).ravel()
         keys, volumes = _meetings(now, later, self._shifts, sections, grid.x.faces)
         pairs, which = np.unique(keys, return_inverse=True)
-        return Contacts(pairs >> 32, pairs & 0xFFFFFFFF, np.bincount(which, volumes, len(pairs)))
+        shared = np.bincount(which, volumes, len(pairs)).astype(np.float64)
+        return Contacts(pairs >> 32, pairs & 0xFFFFFFFF, shared)
 
     def _traced(self, labels: Labels, sources: Indices) -> Labels:
         """Each point takes the label of the one that its fluid came from."""

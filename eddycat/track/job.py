@@ -57,9 +57,9 @@ def track(catalog: PathLike, *, family: str = "q", carry: bool = True) -> Catalo
     kept = persistence(carrier, [(read(now)[0], read(later)[0]) for now, later in sample])
     if carry and kept < _LEAST_PERSISTENCE:
         raise EddycatError(
-            f"The snapshots are too far apart in time to track `{family}` structures: beyond chance, "
-            f"only {max(kept, 0):.0%} of their volume is found again in the next one. Nothing was "
-            "written. Save snapshots more often, or check the time step."
+            f"The snapshots are too far apart in time to track `{family}` structures: beyond "
+            f"chance, only {max(kept, 0):.0%} of their volume is found again in the next one. "
+            "Nothing was written. Save snapshots more often, or check the time step."
         )
     settings = {"carry": bool(carry), "carrying": carrier.digest, "least_overlap": LEAST_OVERLAP}
     links = Run("links", family, structures.id, settings)

@@ -1,7 +1,8 @@
 """From contacts to links.
 
 A structure's heir is the later one with which it shares the most, and its parent the earlier one.
-Two that are each other's `continue`. Otherwise, one `merge`s into its heir or `split`s from its parent.
+Two that are each other's `continue`. Otherwise, one `merge`s into its heir or `split`s from its
+parent.
 """
 
 from typing import Any
@@ -20,7 +21,7 @@ _KINDS = np.array([None, "split", "merge", "continue"], object)
 
 def volumes_of(labels: Labels, grid: Grid) -> Floats:
     """By structure_id."""
-    return np.bincount(labels.structure_id, stretch_volumes(labels, grid), 1)
+    return np.bincount(labels.structure_id, stretch_volumes(labels, grid), 1).astype(np.float64)
 
 
 def link(contacts: Contacts, before: Floats, after: Floats) -> dict[str, Any]:
@@ -28,7 +29,7 @@ def link(contacts: Contacts, before: Floats, after: Floats) -> dict[str, Any]:
     smaller = np.minimum(before[contacts.earlier], after[contacts.later])
     overlap = np.minimum(contacts.volume / smaller, 1)
     kept = overlap >= LEAST_OVERLAP
-    earlier, later, volume = (column[kept] for column in contacts)
+    earlier, later, volume = contacts.earlier[kept], contacts.later[kept], contacts.volume[kept]
     kind = 2 * _is_largest(earlier, volume) + _is_largest(later, volume)
     columns = {"structure_id": earlier, "next_structure_id": later, "overlap": overlap[kept]}
     return {name: column[kind > 0] for name, column in (columns | {"kind": _KINDS[kind]}).items()}

@@ -1,4 +1,4 @@
-"""Chaining links into tracks, a snapshot at a time. Only the tracks that are alive are in memory."""
+"""Chaining links into tracks, a snapshot at a time. Only living tracks are in memory."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,9 +1,11 @@
+import shlex
 import shutil
 
 import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
+from polars.testing import assert_frame_equal
 
 import eddycat
 from eddycat import EddycatError, figures
@@ -11,6 +13,7 @@ from eddycat.app.figures import scatters
 from eddycat.app.figures.meshes import mesh
 from eddycat.app.figures.style import CLASS_COLOURS, NotRun
 from eddycat.app.topics import TOPICS
+from eddycat.cli import app
 from eddycat.explain.models import load_model
 from eddycat.flow.grid import Axis, Grid
 from eddycat.ingest.segment import segment
@@ -50,6 +53,16 @@ def test_a_figure_whose_job_has_not_run_names_the_command(ingested):
         figures.shap_against_volume(ingested)
     with pytest.raises(NotRun, match="eddycat train"):
         figures.prediction(ingested, 20)
+
+
+def test_a_suggested_command_keeps_the_current_values(catalog):
+    eddycat.explain(catalog, model="advection", loss="points")
+    before = catalog.sql("FROM class_shares")
+    with pytest.raises(NotRun) as missing:
+        figures.deletion_curves(catalog)
+    app(shlex.split(missing.value.command_for(catalog))[1:], standalone_mode=False)
+    assert figures.deletion_curves(catalog).data
+    assert_frame_equal(catalog.sql("FROM class_shares"), before)
 
 
 @pytest.mark.parametrize("radius", [5, 26])

@@ -13,9 +13,9 @@ from playwright.sync_api import expect
 import eddycat
 import planes
 from browsing import CHROMIUM, browser_page, listening, serving, settle
-from eddycat.app.screens.sql import EXAMPLES, as_csv
+from eddycat.app.screens.sql import EXAMPLES, as_csv, as_parquet
 from eddycat.app.topics import TOPICS
-from eddycat.catalog import folder
+from eddycat.catalog import folder, sandbox
 
 MARKUP = "<img src=x onerror=window.hit=1> 'it' `is` **here** ![a](b)"
 expect.set_options(timeout=60_000)
@@ -64,9 +64,8 @@ def check(page, *, charts=None, problems=0):
 
 
 def expect_traces(page, kind, count=1):
-    page.wait_for_function(
-        f"document.querySelector('.js-plotly-plot')?.data?.filter(t => t.type == '{kind}').length == {count}"
-    )
+    traces = "document.querySelector('.js-plotly-plot')?.data"
+    page.wait_for_function(f"{traces}?.filter(t => t.type == '{kind}').length == {count}")
 
 
 def test_it_listens_on_loopback_alone_whatever_the_environment_says(served):
@@ -85,6 +84,7 @@ def test_the_overview_has_the_headline_and_shows_markup_as_text(page, served, ma
     main = visit(page, served[0], charts=1)
     share = marked.sql("SELECT shap_share FROM class_shares WHERE type = 'sweep'").item()
     expect(main).to_contain_text(f"{share:.1%}")
+    expect(main).to_contain_text("model residual under the loss energy, in 7 snapshots")
     expect(main).to_contain_text(MARKUP)
     assert not page.locator("img").count()
 
@@ -175,6 +175,14 @@ def test_the_sql_box_answers_downloads_and_refuses(page, served, marked):
 
 def test_a_download_holds_no_formula():
     assert as_csv(pa.table({"=a": ["=1+1", "b"], "n": [-1, 2]})) == "'=a,n\n'=1+1,-1\nb,2\n"
+
+
+def test_every_kind_of_value_can_be_downloaded(ingested):
+    rows = sandbox.ask(
+        ingested.path, "SELECT [1, 2] AS a, INTERVAL 3 DAY AS b, 'c'::BLOB AS c"
+    ).rows
+    assert as_csv(rows) == 'a,b,c\n"[1, 2]",3 days,c\n'
+    assert pl.read_parquet(as_parquet(rows)).row(0) == ([1, 2], "3 days", "c")
 
 
 def test_the_pages_follow_a_plane_from_an_empty_catalog_to_one_without_its_files(page, tmp_path):

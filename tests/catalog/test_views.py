@@ -98,7 +98,7 @@ def test_class_shares_and_their_intervals(view, cat, events):
 
 
 def coverage(count, memory, trials=1500):
-    """Of shares of an autoregressive series: how many have an interval, and how many of those hold."""
+    """For autoregressive series: how many have an interval, and how many of those hold."""
     noise = np.random.default_rng(count).standard_normal((2, trials, count + 2000))
     slow = signal.lfilter([np.sqrt(1 - memory**2)], [1, -memory], noise)[..., 2000:]
     ours, theirs = np.exp(0.3 * slow) * [[[3]], [[1]]]
@@ -111,7 +111,8 @@ def coverage(count, memory, trials=1500):
         )
         connection.execute(views()["block_intervals"].statement)
         return connection.sql(
-            "SELECT count(low) / count(*), avg((0.75 BETWEEN low AND high)::INT) FROM block_intervals('blocks')"
+            "SELECT count(low) / count(*), avg((0.75 BETWEEN low AND high)::INT) "
+            "FROM block_intervals('blocks')"
         ).fetchall()[0]
 
 
@@ -158,7 +159,7 @@ def test_aspect_ratios(cat, events):
     rows = cat.sql("FROM aspect_ratios")
     assert rows["structures"].sum() == 2 * len(events["type"])
     for kind, ratio, truncated, structures, *found in rows.iter_rows():
-        own = where(events, events["type"] == kind)
+        own = where(events, (events["type"] == kind) & (events["truncated"] == truncated))
         shap = abs(own["shap"])
         important = shap >= np.nanquantile(shap, 0.9, method="inverted_cdf")
         values, chosen = own[f"{ratio[:2]}_plus"] / own["dy_plus"], own["truncated"] == truncated
@@ -263,8 +264,8 @@ def test_one_run_against_another(cat, events, tmp_path):
 
 
 def test_log_bins(cat, events):
-    query = "WITH p AS (SELECT quadrant, dx_plus AS x, energy_plus AS y FROM q_events) FROM log_bins('p', 3)"
-    rows = cat.sql(query)
+    points = "SELECT quadrant, dx_plus AS x, energy_plus AS y FROM q_events"
+    rows = cat.sql(f"WITH p AS ({points}) FROM log_bins('p', 3)")
     assert rows["structures"].sum() == len(events["type"])
     for kind, x, y, structures in rows.iter_rows():
         offsets = np.log10([events["dx_plus"] / x, events["energy_plus"] / y]).round(9)
@@ -285,6 +286,14 @@ def test_the_papers_numbers_have_this_catalogs_beside_them(cat, events):
     }
     assert {name: found[name] for name in expected} == pytest.approx(expected)
     assert found["Prediction error of the best model"] is None
+    assert not [quantity for quantity in found if "H of" in quantity]
+    by_snapshot = (
+        np.bincount(events["snapshot"], each, COUNT)[EXPLAINED] for each in (shap * main, shap)
+    )
+    row = cat.sql(
+        "SELECT catalog, low, high FROM paper_comparison WHERE quantity LIKE 'SHAP%attached%'"
+    ).row(0)
+    assert assert_interval(row, interval(*by_snapshot))
 
 
 def test_q_events_are_the_structures_that_they_stand_for(cat):

@@ -136,7 +136,7 @@ def test_contacts_agree_with_rolling_the_label_arrays(seed):
     np.add.at(expected, (a, b), grid.cells * (a > 0) * (a_class == b_class))
     found = Carrier(Carrying(cells=cells.reshape(-1, 1, 1)), grid).contacts(now, later)
     assert_allclose(found.volume, expected[expected > 0])
-    assert (np.argwhere(expected).T == [found.earlier, found.later]).all()
+    assert ([found.earlier, found.later] == np.argwhere(expected).T).all()
 
 
 def test_frozen_eddies_cross_a_plane_at_its_speed(tmp_path):

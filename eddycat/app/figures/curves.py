@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING
 
 import plotly.graph_objects as go
 
-from eddycat.app.figures.style import CLASS_COLOURS, Labels, colour_of, finish, panels, rows_of
+from eddycat.app.figures.style import (
+    CLASS_COLOURS,
+    Labels,
+    colour_of,
+    finish,
+    panels,
+    rows_of,
+    same_explain,
+)
 from eddycat.catalog.catalog import open
 from eddycat.files import PathLike
 
@@ -33,8 +41,8 @@ def uv_by_class(catalog: PathLike) -> go.Figure:
     cat, query = open(catalog), "FROM uv_by_class"
     rows, label = rows_of(cat, query, "structures", _INGEST), Labels(cat)
     figure = panels([""] * 2, horizontal_spacing=0.1)
-    for name in (*CLASS_COLOURS, "small", "background"):
-        own, colour = rows.filter(type=name), colour_of(name, ["background", "", "", "small"])
+    for name, colour in (CLASS_COLOURS | {"small": "#888888", "background": "#000000"}).items():
+        own = rows.filter(type=name)
         y = own["y_plus"].to_numpy()
         for column, value in enumerate(("uv_plus", "share"), 1):
             line = go.Scatter(
@@ -116,7 +124,9 @@ def training_curves(catalog: PathLike) -> go.Figure:
 def deletion_curves(catalog: PathLike) -> go.Figure:
     """The loss as Q events are removed in each order. The steeper, the better the ranking."""
     query = "FROM deletion_curves WHERE family = 'q'"
-    rows = rows_of(open(catalog), query, "deletion curves", "explain --deletion")
+    rows = rows_of(
+        open(catalog), query, "deletion curves", f"{same_explain(open(catalog))} --deletion"
+    )
     figure = panels([""])
     _groups(figure, rows, "ordering", "removed_share", ["loss"])
     figure.update_xaxes(title="share of the structures removed", tickformat=".0%")

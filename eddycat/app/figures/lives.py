@@ -15,6 +15,7 @@ from eddycat.app.figures.style import (
     gridded,
     panels,
     rows_of,
+    same_explain,
 )
 from eddycat.catalog.catalog import open
 from eddycat.files import PathLike
@@ -47,7 +48,7 @@ def lifetimes(catalog: PathLike) -> go.Figure:
 def importance_by_age(catalog: PathLike) -> go.Figure:
     """The mean importance and size of Q events, over each fifth of their lives."""
     cat, query = open(catalog), "FROM importance_by_age"
-    command = "explain" if "q" in cat.current("tracks") else "track"
+    command = same_explain(cat) if "q" in cat.current("tracks") else "track"
     rows, label = rows_of(cat, query, "explained whole tracks", command), Labels(cat)
     figure = panels([""] * 3, horizontal_spacing=0.1)
     for column, name in enumerate(("importance", "importance_per_volume", "mean_volume_plus"), 1):

@@ -1,5 +1,6 @@
 """One snapshot's structures, and the colour that each is given."""
 
+import shlex
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -8,7 +9,7 @@ import numpy as np
 from eddycat.app.figures.style import CLASS_COLOURS, SEQUENTIAL, Labels, NotRun
 from eddycat.catalog.catalog import Catalog
 from eddycat.catalog.database import quote
-from eddycat.errors import require_choice
+from eddycat.errors import EddycatError, require_choice
 from eddycat.flow.grid import Floats
 
 if TYPE_CHECKING:
@@ -43,8 +44,12 @@ class Painting:
             axis = {"colorscale": steps, "cmin": 0.5, "cmax": 4.5}
         else:
             if len(rows) and rows[colour].is_null().all():
-                part = f"{int(snapshot)}:{int(snapshot) + 1}"
-                raise NotRun("SHAP values for this snapshot", f"explain --snapshots {part}")
+                if family not in cat.current("explain"):
+                    raise NotRun("SHAP values", f"explain --family {shlex.quote(family)}")
+                raise EddycatError(
+                    f"Snapshot {snapshot} has no SHAP values. As a rule only test snapshots are "
+                    "explained, which are the last third; the view `explanations` lists them."
+                )
             values[rows["structure_id"]] = np.log10(
                 np.maximum(np.abs(rows[colour].to_numpy()), 1e-300)
             )

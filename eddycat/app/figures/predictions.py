@@ -7,7 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from eddycat.app.figures.slices import Cut, symmetric
-from eddycat.app.figures.style import Labels, NotRun, finish, panels
+from eddycat.app.figures.style import Labels, NotRun, finish, near_wall, panels
 from eddycat.catalog.catalog import Catalog, open
 from eddycat.errors import EddycatError, require_choice
 from eddycat.files import PathLike
@@ -19,21 +19,27 @@ def prediction(
     snapshot: int,
     *,
     model: str | None = None,
-    y_plus: float | None = 12.0,
+    y_plus: float | None = None,
     component: str = "u",
 ) -> go.Figure:
     """The paper's figure 2: the truth, and each prediction of it from `snapshot` with its error.
 
-    `y_plus` is from the lower wall. Points that no loss counts are left blank in the errors.
+    `y_plus` is from the lower wall, and 12 by default. Points that no loss counts have no error.
     """
     cat = open(catalog)
     require_choice("component", component, tuple("uvw"[: cat.series.components]))
-    trained = [run for run in cat.current("model").values() if cat.runs.is_finished(run)]
+    grid, runs = cat.series.grid, cat.current("model")
+    trained = {name: run for name, run in runs.items() if cat.runs.is_finished(run)}
     if not trained:
         raise NotRun("trained models", "train")
-    run = cat.current("model").get(model or "") or cat.runs.latest(trained)
-    truth, counted, predicted = _predict(cat.path, model or run.name, run.id, int(snapshot))
-    cut, label, which = Cut.of(cat.series.grid, y_plus), Labels(cat), "uvw".index(component)
+    model = model or cat.runs.latest(trained.values()).name
+    require_choice("model", model, trained)
+    truth, counted, predicted = _predict(cat.path, model, trained[model].id, int(snapshot))
+    cut, label, which = (
+        Cut.of(grid, near_wall(grid) if y_plus is None else y_plus),
+        Labels(cat),
+        "uvw".index(component),
+    )
 
     titles = ["truth", *predicted, "", *(f"{name} − truth" for name in predicted)]
     figure = panels(titles, columns=4, horizontal_spacing=0.02, vertical_spacing=0.12)
@@ -66,8 +72,9 @@ def _predict(
     cat = Catalog(root).pinned()
     model = load_model(cat, name, gradient=False)
     later = cat.series.successor(snapshot, model.lag)
-    if later is None or not isinstance(model.predictor, Forecast):
-        raise EddycatError(f"`{name}` is no U-net, or snapshot {snapshot} has no later one.")
+    assert isinstance(model.predictor, Forecast)
+    if later is None:
+        raise EddycatError(f"Snapshot {snapshot} has no later one to predict. Choose another.")
     fields = model.read((snapshot, later))
     now = fields.on(model.device)[0][None]
     with torch.no_grad():

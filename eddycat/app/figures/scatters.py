@@ -5,6 +5,7 @@ import plotly.graph_objects as go
 
 from eddycat.app.figures.style import CLASS_COLOURS, Labels, NotRun, finish, panels
 from eddycat.catalog.catalog import Catalog, open
+from eddycat.errors import require_choice
 from eddycat.files import PathLike
 
 MOST_POINTS = 5000
@@ -53,11 +54,18 @@ def shap_against_uv(catalog: PathLike) -> go.Figure:
     return figure
 
 
-def scatter(catalog: PathLike, x: str, y: str, source: str = "q_events") -> go.Figure:
+def scatter(
+    catalog: PathLike, x: str, y: str, source: str = "q_events", *, family: str = "q"
+) -> go.Figure:
     """Any two of `EXPRESSIONS`, for the structures in `source`, which may end in a WHERE clause."""
+    require_choice("x", x, EXPRESSIONS)
+    require_choice("y", y, EXPRESSIONS)
     cat, figure = open(catalog), panels([""])
     query = _draw(figure, 1, cat, source, {"x": x, "y": y}, EXPRESSIONS, _is_large(cat, source))
-    return finish(figure, query, height=480)
+    label = Labels(cat, family)
+    return finish(
+        figure.update_layout(xaxis_title=label(x), yaxis_title=label(y)), query, height=480
+    )
 
 
 def _pair(cat: Catalog, x: str, x_per_volume: str, *queries: str) -> go.Figure:

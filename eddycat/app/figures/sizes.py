@@ -15,7 +15,7 @@ from eddycat.app.figures.style import (
 from eddycat.catalog.catalog import open
 from eddycat.files import PathLike
 
-_NONE = "Q events that are not small", "ingest SOURCE --into"
+_NONE = "Q events that are not small", "ingest SOURCE --hole LOWER --into"
 
 
 def size_distribution(catalog: PathLike) -> go.Figure:

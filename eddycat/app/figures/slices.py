@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from eddycat.app.figures.painting import Painting
 from eddycat.app.figures.style import CLASS_COLOURS, DIVERGING, Labels, finish
 from eddycat.catalog.catalog import Catalog, open
-from eddycat.errors import require_choice
+from eddycat.errors import EddycatError, require_choice
 from eddycat.files import PathLike
 from eddycat.flow.grid import Axis, Floats, Grid
 
@@ -29,6 +29,8 @@ class Cut:
     def of(cls, grid: Grid, y_plus: float | None = None, z_plus: float | None = None) -> Self:
         """At the row nearest to `y_plus`, as in `statistics`; else the side view at `z_plus`."""
         if y_plus is not None and not grid.is_plane:
+            if not -grid.y.length / 10 < y_plus - grid.y.points[0] < 1.1 * grid.y.length:
+                raise EddycatError(f"y_plus = {y_plus:g} lies outside the grid.")
             return cls((int(np.abs(grid.y.points - y_plus).argmin()),), grid.x, grid.z, "z_plus")
         k = int(np.abs(grid.z.points - (z_plus or 0)).argmin())
         return cls((slice(None), k), grid.x, grid.y, "y_plus")

@@ -9,8 +9,10 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from eddycat import progress
 from eddycat.catalog.catalog import Catalog
 from eddycat.errors import EddycatError
+from eddycat.flow.grid import Grid
 
 if TYPE_CHECKING:
     import polars as pl
@@ -83,6 +85,30 @@ class Labels:
             return f"{symbol} [{'s' if self._units[0] == 'm' else 'ν/u<sub>τ</sub><sup>2</sup>'}]"
         powers = zip(self._units[::-1], (velocity, length), strict=True)
         return f"{symbol} [{' '.join(_power(unit, n) for unit, n in powers if n) or '–'}]"
+
+
+def shap_basis(catalog: Catalog) -> str:
+    """What the SHAP values of Q events rest on, as a sentence; or nothing."""
+    if (run := catalog.current("explain").get("q")) is None:
+        return ""
+    explained = catalog.sql("SELECT count(*) FROM explanations WHERE family = 'q'").item()
+    return "SHAP is of the model {model} under the loss {loss}, in {}.".format(
+        progress.count(explained, "snapshot"), **run.settings
+    )
+
+
+def same_explain(catalog: Catalog) -> str:
+    """The command of the current explain run. With other options it would take that run's place."""
+    settings = getattr(catalog.current("explain").get("q"), "settings", {})
+    names = [
+        name for name in ("model", "method", "loss", "tolerance", "seed", "lag") if name in settings
+    ]
+    return shlex.join(["explain", *(f"--{name}={settings[name]}" for name in names)])
+
+
+def near_wall(grid: Grid) -> float:
+    """The height of the paper's slices, or with no wall units an eighth of the way up."""
+    return 12.0 if grid.wall_units else float(grid.y.points[len(grid.y) // 8])
 
 
 def rows_of(catalog: Catalog, query: str, what: str, command: str) -> "pl.DataFrame":

@@ -11,6 +11,7 @@ from eddycat.app.figures.painting import Painting
 from eddycat.app.figures.slices import structures_in_slice
 from eddycat.app.figures.style import Labels, finish
 from eddycat.catalog.catalog import open
+from eddycat.errors import require_choice
 from eddycat.files import PathLike
 
 
@@ -32,6 +33,7 @@ def structures(
     """
     cat = open(catalog)
     grid = cat.series.grid
+    require_choice("wall", wall or "lower", ("lower", "upper"))
     if grid.is_plane:
         options = {"overlay": overlay, "highlight": highlight, "small": small}
         return structures_in_slice(cat, snapshot, family=family, colour=colour, **options)  # type: ignore[arg-type]

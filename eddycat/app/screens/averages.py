@@ -40,8 +40,8 @@ def show(catalog: Catalog) -> None:
             lambda c: figures.conditional_average(c, average, component=component, query=query),
         )
         st.caption(
-            f"The mean of {average.attrs['structures']:,} structures about their centroids, those of "
-            "an upper wall mirrored. Arrows show the mean fluctuation in each plane."
+            f"The mean of {average.attrs['structures']:,} structures about their centroids, those "
+            "of an upper wall mirrored. Arrows show the mean fluctuation in each plane."
         )
 
 

@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from eddycat.app import figures
+from eddycat.app.figures.style import near_wall
 from eddycat.app.screens.common import chart, require_snapshots, table
 from eddycat.app.screens.snapshot import pick, pick_component, pick_point
 from eddycat.catalog.catalog import Catalog
@@ -25,7 +26,7 @@ def show(catalog: Catalog) -> None:
         options = {"snapshot": pick("Test snapshot", sorted(now for now, _ in pairs), 0)}
     with controls[2]:
         if not series.grid.is_plane:
-            near = 12 if series.grid.wall_units else series.grid.y.points[2]
+            near = near_wall(series.grid)
             options["y_plus"] = pick_point("y, from the lower wall", series.grid.y, near)
     with controls[3]:
         options["component"] = pick_component(catalog)

@@ -3,8 +3,9 @@
 import streamlit as st
 
 from eddycat.app import figures
-from eddycat.app.figures.style import NotRun
+from eddycat.app.figures.style import NotRun, shap_basis
 from eddycat.app.screens.common import chart, require_snapshots, table
+from eddycat.app.topics import INTERVALS
 from eddycat.catalog.catalog import Catalog
 from eddycat.catalog.summary import describe
 
@@ -27,6 +28,7 @@ def show(catalog: Catalog) -> None:
         text = "–" if share is None else f"{share:.1%}" + (f" ± {high - share:.1%}" if high else "")
         next(cards).metric(f"SHAP in {name}s", text, border=True)
     chart(catalog, figures.class_shares)
+    st.text(f"{shap_basis(catalog)} {INTERVALS}".strip())
 
     data, paper = st.columns(2)
     with data:

@@ -8,6 +8,7 @@ import numpy as np
 import streamlit as st
 
 from eddycat.app import figures
+from eddycat.app.figures.style import near_wall
 from eddycat.app.screens.common import chart, require_snapshots, table
 from eddycat.catalog.catalog import Catalog
 from eddycat.catalog.database import quote
@@ -43,7 +44,7 @@ def show(catalog: Catalog) -> None:
         path = _track_of(catalog, family, start, structure) or path
         snapshots = [snapshot for snapshot in snapshots if snapshot in path] or snapshots
     with view:
-        snapshot = pick("Snapshot", snapshots, start)
+        snapshot = pick("Snapshot", snapshots, start, key="time")
     structure = path.get(snapshot, 0)
     query = f"FROM structures WHERE snapshot = {snapshot} AND family = {quote(family)}"
     picked = catalog.sql(f"{query} AND structure_id = {structure}").to_dicts() if structure else []
@@ -87,7 +88,8 @@ def _track_of(catalog: Catalog, family: str, snapshot: int, structure: int) -> d
     """What a structure is called in each snapshot of its life."""
     query = """WITH own AS (FROM track_paths WHERE family = $1)
                SELECT snapshot, structure_id FROM own
-               WHERE track_id = (SELECT track_id FROM own WHERE snapshot = $2 AND structure_id = $3)"""
+               WHERE track_id =
+                   (SELECT track_id FROM own WHERE (snapshot, structure_id) = ($2, $3))"""
     return dict(catalog.sql(query, [family, snapshot, structure]).rows())
 
 
@@ -112,7 +114,7 @@ def _plane(catalog: Catalog, picked: dict[str, Any] | None = None) -> dict[str, 
     """Through the picked structure, or else near the lower wall."""
     grid = catalog.series.grid
     if st.radio("Plane", ["x–z", "x–y"], int(picked is not None), horizontal=True) == "x–z":
-        return {"y_plus": pick_point("y", grid.y, 12 if grid.wall_units else grid.y.points[2])}
+        return {"y_plus": pick_point("y", grid.y, near_wall(grid))}
     return {"z_plus": pick_point("z", grid.z, picked["z_plus"] if picked else 0)}
 
 

@@ -59,9 +59,14 @@ def show(catalog: Catalog) -> None:
 def as_csv(rows: pa.Table) -> str:
     """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
     frame = pl.DataFrame(rows)
-    frame = frame.with_columns(cs.nested().map_elements(str, pl.String), cs.enum().cast(pl.String))
     frame = frame.with_columns(
-        (cs.string() | cs.categorical()).cast(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1")
+        pl.Series(name, list(map(str, frame[name].to_list())))
+        for name in cs.expand_selector(frame, cs.nested())
+    )
+    frame = frame.with_columns(
+        (cs.string() | cs.categorical() | cs.enum())
+        .cast(pl.String)
+        .str.replace(r"^([=+\-@\t\r])", "'$1")
     )
     return frame.rename(lambda name: "'" * name.startswith(tuple("=+-@")) + name).write_csv()
 

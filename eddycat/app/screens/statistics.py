@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from eddycat.app.figures.style import shap_basis
 from eddycat.app.screens.common import chart, require_snapshots, table
 from eddycat.app.topics import TOPICS
 from eddycat.catalog.catalog import Catalog
@@ -22,6 +23,7 @@ def show(catalog: Catalog) -> None:
         topic = TOPICS[title]
         if chart(catalog, topic.draw) is not None:
             st.caption(topic.caption)
+            st.text(shap_basis(catalog))
             for query in topic.tables:
                 table(catalog, query, query.removeprefix("FROM "))
 

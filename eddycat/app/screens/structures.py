@@ -38,13 +38,15 @@ def show(catalog: Catalog) -> None:
             st.selectbox(title, names, i) for i, title in enumerate(("Across", "Up, and rank by"))
         )
     with plot:
-        draw = partial(figures.scatter, x=x, y=y, source=source)
+        draw = partial(figures.scatter, x=x, y=y, source=source, family=family)
         event = chart(catalog, draw, on_select="rerun", selection_mode="points", key="scatter")
     for point in event.selection.points if event else []:
         if isinstance(which := point.get("customdata"), list):
             _open(family, *which)
 
-    st.caption(f"The first {_MOST_ROWS}. Tick a row, or click a single point above, to open it.")
+    st.caption(
+        f"The first {_MOST_ROWS}. To open one, tick its row, or click it above if not binned."
+    )
     query = f"SELECT {_SHOWN}\nFROM {source}\nORDER BY {EXPRESSIONS[y]} DESC\nLIMIT {_MOST_ROWS}"
     rows = table(catalog, query, on_select="rerun", selection_mode="single-row", key="rows")
     for row in st.session_state["rows"].selection.rows:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,7 +24,7 @@ Slab = list[NDArray[np.floating[Any]]]
 """Some consecutive rows of y: one (y, z, x) array for each component. Invalid vectors are NaN."""
 
 # Slabs of about this many points stay in the processor's cache while they are worked on.
-_SLAB_POINTS = 200_000
+_SLAB_POINTS = 500_000
 
 
 class Frame(NamedTuple):
@@ -157,13 +158,15 @@ class Recording:
 
     def _upright(self, stored: NDArray[Any]) -> NDArray[Any]:
         """A view of some of a stored array as (component, y, z, x)."""
+        axes, steps = self._turn
+        return stored.reshape(stored.shape + (1,) * (5 - stored.ndim)).transpose(axes)[steps][0]
+
+    @cached_property
+    def _turn(self) -> tuple[list[int], Selection]:
         wanted = "tc" + self.roles[1:] + self.roles[0]
         order = self.order + "".join(axis for axis in wanted if axis not in self.order)
-        array = stored.reshape(stored.shape + (1,) * (5 - stored.ndim))
-        array = array.transpose([order.index(axis) for axis in wanted])
-        return array[tuple(slice(None, None, -1 if a in self._descending else 1) for a in wanted)][
-            0
-        ]
+        steps = tuple(slice(None, None, -1 if axis in self._descending else 1) for axis in wanted)
+        return [order.index(axis) for axis in wanted], steps
 
     def _centred(self, slab: Slab) -> Slab:
         """The face before the first is the last on a periodic axis, and as still on a wall."""
