@@ -42,7 +42,7 @@ def enlarge(source, out, snapshots, structures, *, none_small):
     for table in BY_SNAPSHOT:
         runs = [folder.name for folder in (small.path / table.name).iterdir()]
         for run in runs if table is not schema.SNAPSHOTS else []:
-            if not small.store.contents(table, run).keys() >= set(models):
+            if run not in q_runs or not small.store.contents(table, run).keys() >= set(models):
                 continue
             rows = {model: small.store.read(table, run, model) for model in models}
             if none_small and table is schema.STRUCTURES:
@@ -53,9 +53,12 @@ def enlarge(source, out, snapshots, structures, *, none_small):
                     s: rows[models[s % len(models)]]
                     for s in range(start, min(start + PART, snapshots))
                 }
-                if table in (schema.STRUCTURES, schema.ATTRIBUTIONS):
-                    count = -(-(structures - found) // len(added)) if run in q_runs else 20
+                if table in (schema.STRUCTURES, schema.ATTRIBUTIONS, schema.TRACK_STEPS):
+                    count = -(-(structures - found) // len(added))
                     part = {s: resized(each, count, rng) for s, each in part.items()}
+                if table in (schema.TRACK_STEPS, schema.TRACKS):
+                    laps = {s: 10**9 * (1 + s // len(models)) for s in part}
+                    part = {s: r | {"track_id": r["track_id"] + laps[s]} for s, r in part.items()}
                 large.store.publish(
                     table, run, {s: {**each, "snapshot": s} for s, each in part.items()}
                 )
@@ -104,11 +107,14 @@ def main():
         )
     # These have a row for each structure, so they are asked for an aggregate.
     long = ("attributions", "importance", "q_events", "structure_regions", "structures")
+    long += ("q_values", "links", "tracks", "track_paths")
     rows = []
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         for name, view in views().items():
             if view.call and name in (options.only or views()):
-                select = "SELECT max(COLUMNS('shap|importance|type|region')) " * (name in long)
+                select = "SELECT max(COLUMNS('shap|importance|type|region|track_id|kind')) " * (
+                    name in long
+                )
                 seconds, peak = pool.apply(measure, (options.out, f"{select}FROM {view.call}"))
                 rows.append({"view": name, "seconds": f"{seconds:.2f}", "MB": f"{peak:.0f}"})
     counts = "SELECT count(*), count(*) FILTER (NOT small) FROM structures WHERE family = 'q'"

@@ -14,6 +14,7 @@ class Topic(NamedTuple):
     draw: Callable[[Catalog], go.Figure]
     caption: str
     tables: tuple[str, ...] = ()
+    shows_shap: bool = False
 
 
 INTERVALS = (
@@ -23,13 +24,16 @@ INTERVALS = (
 _BINNED = "Where there are many structures, a marker stands for a bin and grows with its count."
 
 TOPICS = {
-    "Class shares": Topic(figures.class_shares, f"The paper's figure 1. {INTERVALS}"),
+    "Class shares": Topic(
+        figures.class_shares, f"The paper's figure 1. {INTERVALS}", shows_shap=True
+    ),
     "Attached and detached": Topic(
         partial(figures.class_shares, by_attachment=True),
         f"Attached structures reach below y⁺ = 20; hatched bars are detached. {INTERVALS}",
+        shows_shap=True,
     ),
     "SHAP and volume": Topic(
-        figures.shap_against_volume, f"The paper's figures 4 and 6. {_BINNED}"
+        figures.shap_against_volume, f"The paper's figures 4 and 6. {_BINNED}", shows_shap=True
     ),
     "SHAP and uv": Topic(
         figures.shap_against_uv,
@@ -37,12 +41,14 @@ TOPICS = {
         "is left of the twentieth with the most uv per volume. The paper finds a strong "
         f"correlation on the left, and nearly none on the right. {_BINNED}",
         ("FROM shap_regions",),
+        shows_shap=True,
     ),
     "SHAP and energy": Topic(
         figures.shap_against_energy,
         "An absent structure is set to zero, so a good predictor's SHAP follows kinetic energy. "
         "The table has the correlations with volume and uv beside it.",
         ("FROM shap_correlations",),
+        shows_shap=True,
     ),
     "Sizes": Topic(figures.size_distribution, "Dotted lines are for truncated structures."),
     "Aspect ratios": Topic(
@@ -50,6 +56,7 @@ TOPICS = {
         "Boxes hold half of the structures that are not truncated, and whiskers 90%. A black bar "
         "holds half of their most important tenth. "
         "The paper finds 3 to 6 in Δx/Δy for the top ejections.",
+        shows_shap=True,
     ),
     "Heights": Topic(figures.height_distribution, "The nearest and farthest wall distance."),
     "Profiles": Topic(
@@ -69,8 +76,12 @@ TOPICS = {
         figures.lifetimes, "Tracks that are cut short or always small are left out."
     ),
     "Importance and age": Topic(
-        figures.importance_by_age, "Means over whole tracks that are seen at least five times."
+        figures.importance_by_age,
+        "Means over whole tracks that are seen at least five times.",
+        shows_shap=True,
     ),
     "Percolation": Topic(figures.percolation, "Dashed lines mark the thresholds in use."),
-    "Deletion": Topic(figures.deletion_curves, "The steeper the curve, the better the ranking."),
+    "Deletion": Topic(
+        figures.deletion_curves, "The steeper the curve, the better the ranking.", shows_shap=True
+    ),
 }

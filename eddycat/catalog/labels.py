@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from eddycat.flow.grid import Floats, Grid
+
 
 class Labels(NamedTuple):
     """Stretches in ascending order of `start`, an index into the flattened (y, z, x) array.
@@ -24,6 +26,13 @@ class Labels(NamedTuple):
         line = self.start // nx  # several times faster than divmod or unravel_index
         j = line // nz
         return j, line - j * nz, self.start - line * nx
+
+    def volumes(self, grid: Grid) -> Floats:
+        """Of each stretch."""
+        j, k, i = self.indices(grid.shape)
+        return (
+            (grid.x.faces[i + self.length] - grid.x.faces[i]) * grid.y.widths[j] * grid.z.widths[k]
+        )
 
     def to_array(self, shape: tuple[int, int, int]) -> NDArray[np.int32]:
         """The structure_id of every point; 0 is the background."""

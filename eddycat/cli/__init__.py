@@ -81,9 +81,9 @@ def main() -> None:
     except OSError as error:
         where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
         sys.exit(f"error: {where}{error.strerror or error}. Put that right and run this again.")
-    except BaseException:
+    except BaseException as error:
         # DuckDB and numba turn an interrupt into errors of their own.
-        if not stops:
+        if not stops or (isinstance(error, SystemExit) and not error.code):
             raise
         print("Stopped. What was finished is kept: run it again to go on.", file=sys.stderr)
         sys.exit(128 + signal.SIGINT)

@@ -26,7 +26,7 @@ def conditional_average(
     catalog: PathLike,
     selection: str | pl.DataFrame | pl.LazyFrame,
     *,
-    reach: float | tuple[float, float, float] | None = None,
+    reach: float | tuple[float, ...] | None = None,
     scale_by: str | None = None,
     from_wall: bool = False,
     points: int = 41,
@@ -34,28 +34,37 @@ def conditional_average(
 ) -> "xr.Dataset":
     """The mean fluctuations around the structures of a query or frame, each about its centroid.
 
-    `selection` has the columns `snapshot` and `structure_id`, and `family` unless that is `q`.
+    `selection` has the columns `snapshot` and `structure_id`, and `family` if there are several.
     Those of the upper wall are mirrored. The window goes as far as `reach` each way in x, y and z,
     in units of each structure's `scale_by` if it is given. With `from_wall`, y is from the wall.
     """
     import xarray as xr
 
     cat = open(catalog).pinned()
+    grid = cat.series.grid
     if scale_by is not None:
-        require_choice("scale_by", scale_by, SCALES[:2] + SCALES[2 + cat.series.grid.is_plane :])
-    require_positive(points=points - 1, most_snapshots=most_snapshots)
-    if points > _MOST_POINTS:
-        raise EddycatError(f"`points` is at most {_MOST_POINTS} along each axis, not {points}.")
-    grid, chosen = cat.series.grid, _look_up(cat, selection, most_snapshots)
+        require_choice(
+            "scale_by", scale_by, [s for s in SCALES if s != "dz_plus" or not grid.is_plane]
+        )
+    require_positive(most_snapshots=most_snapshots)
+    if points not in range(2, _MOST_POINTS + 1):
+        raise EddycatError(
+            f"`points` must be a whole number from 2 to {_MOST_POINTS}, not {points}."
+        )
+    if from_wall and not grid.has_wall:
+        raise EddycatError(f"{cat.path} has no wall to align at. Leave `from_wall` out.")
+    chosen = _look_up(cat, selection, most_snapshots)
     chosen = chosen.with_columns(size=pl.col(scale_by) if scale_by else 1.0).filter(
         pl.col("size") > 0
     )
     if chosen.is_empty():
         raise EddycatError("The selection holds no structure of this catalog.")
     sides = chosen.select(pl.col("dx_plus", "dy_plus", "dz_plus") / pl.col("size")).median().row(0)
-    ends = np.array([1.5 * (side or 1) for side in sides] if reach is None else reach)
-    x, y, z = (np.linspace(-end, end, points) for end in np.broadcast_to(ends, 3))
-    require_positive(reach=min(x[-1], y[-1], z[-1]))
+    usual = [1.5 * side for side in sides[: 2 if grid.is_plane else 3]]
+    ends = np.ravel(usual if reach is None else reach)[: len(usual)]
+    if len(ends) not in (1, len(usual)) or not (np.isfinite(ends) & (ends > 0)).all():
+        raise EddycatError(f"`reach` must be one length above zero or {len(usual)}, not {reach}.")
+    x, y, z = (np.linspace(-end, end, points) for end in np.resize(ends, 3))
     y, z = y + from_wall * y[-1], np.zeros(1) if grid.is_plane else z
 
     sums = np.zeros((len(y), len(z), len(x), cat.series.components + 1))
@@ -82,10 +91,14 @@ def conditional_average(
 
 def _look_up(cat: Catalog, selection: Any, most_snapshots: int | None) -> pl.DataFrame:
     """The catalog's own rows for the selected structures, each once."""
-    rows = (cat.sql(selection) if isinstance(selection, str) else selection).lazy()
+    rows = cat.sql(selection) if isinstance(selection, str) else selection
+    rows = rows if isinstance(rows, pl.LazyFrame) else pl.DataFrame(rows).lazy()
     names = rows.collect_schema().names()
-    if not {"snapshot", "structure_id"} <= set(names):
-        raise EddycatError(f"A selection needs `snapshot` and `structure_id`, but has {names}.")
+    needed = ["snapshot", "structure_id", *["family"] * (len(cat.current("structures")) > 1)]
+    if not set(needed) <= set(names):
+        raise EddycatError(
+            f"A selection from this catalog needs the columns {needed}, not {names}."
+        )
     family = pl.col("family").cast(pl.String) if "family" in names else pl.lit("q")
     keys = rows.select(pl.col("snapshot", "structure_id").cast(pl.Int32), family=family).collect()
     snapshots = sorted(keys["snapshot"].drop_nulls().unique())

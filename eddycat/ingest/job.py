@@ -20,7 +20,7 @@ from eddycat.flow.series import Series
 from eddycat.ingest.arrays import as_file, is_in_memory
 from eddycat.ingest.families import q_events
 from eddycat.ingest.hole import Hole, choose_hole, parse_holes
-from eddycat.ingest.other_families import find_family
+from eddycat.ingest.other_families import find_family, note_what_lags
 from eddycat.ingest.overlap import update_overlap
 from eddycat.ingest.plan import extended_series, new_series
 from eddycat.ingest.recipes import BUILT_IN, parse_families, recipe_for
@@ -55,6 +55,8 @@ def ingest(
     """
     given, said = read_options(**options)
     asked = parse_families(families)
+    if vortex:
+        asked.setdefault("vortex")
     holes = parse_holes(hole, asked)
     if small_below is not None and not 0 <= small_below < math.inf:
         raise EddycatError(f"--small-below must be zero or more, not {small_below}.")
@@ -75,8 +77,10 @@ def ingest(
     # The built-in families that a catalog has are kept up to date with its Q events.
     others = dict.fromkeys(name for name in BUILT_IN if name in previous) | asked
     others.pop("q", None)
-    if strangers := {*holes, *["vortex"] * bool(vortex)} - {"q", *others}:
-        raise EddycatError(f"An option is for `{min(strangers)}`, which is not among --families.")
+    if strangers := holes.keys() - {"q", *others}:
+        raise EddycatError(
+            f"--hole is given for `{min(strangers)}`, which is not among --families."
+        )
     if vortex is None and "vortex" in previous:
         vortex = previous["vortex"].settings["definition"]
 
@@ -119,6 +123,7 @@ def ingest(
         thresholds: dict[str, Any] = {"hole": holes.get(name), "small_below": small_below}
         find_family(catalog.pinned(), name, recipe, previous, sweep=percolation, **thresholds)
     update_overlap(catalog)
+    note_what_lags(catalog, previous)
     _report(series)
     return catalog
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 
+from eddycat import progress
 from eddycat.catalog.catalog import Catalog
 from eddycat.catalog.runs import Run
+from eddycat.catalog.schema import SEGMENTATIONS, TRACKS, Table
 from eddycat.ingest.hole import Hole, choose_hole
-from eddycat.ingest.recipes import Recipe, family_of
+from eddycat.ingest.recipes import BUILT_IN, Recipe, family_of
 from eddycat.ingest.segment import report_found, segment_snapshots
 
 
@@ -21,12 +23,11 @@ def find_family(
 ) -> None:
     """With no `hole`, that of the `previous` run of the same definition stands, or else `auto`."""
     series, family = catalog.series, family_of(catalog, name, recipe)
-    if (
-        hole is None
-        and name in previous
-        and previous[name].settings["definition"] == recipe.definition
-    ):
-        hole = previous[name].settings["hole"]
+    if hole is None and (before := previous.get(name)):
+        # New statistics change what a user's function returns, and so its definition.
+        rebuilt = before.parent != catalog.series_run.id and name not in BUILT_IN
+        if rebuilt or before.settings["definition"] == recipe.definition:
+            hole = before.settings["hole"]
     everything = range(len(series))
     chosen, store_sweep = choose_hole(
         hole or "auto", series, family, everything, small_below=small_below, sweep=sweep
@@ -37,3 +38,18 @@ def find_family(
         store_sweep(catalog, run)
         segmented = segment_snapshots(catalog, run, series, family, everything)
     report_found(catalog, run, segmented)
+
+
+def note_what_lags(catalog: Catalog, previous: Mapping[str, Run]) -> None:
+    """Users' own families and tracks are not brought up to date by `ingest` alone."""
+    current, store = catalog.current("structures"), catalog.store
+
+    def covered(table: Table, run: Run | None) -> int:
+        return len(store.contents(table, run.id)) if run else 0
+
+    for name in sorted(previous.keys() - {*BUILT_IN, "shap"}):
+        if covered(SEGMENTATIONS, current.get(name)) < len(catalog.series):
+            progress.note(f"`{name}` lacks snapshots. Pass its function again, in `families`.")
+    for name, run in catalog.current("tracks").items():
+        if covered(TRACKS, run) < covered(SEGMENTATIONS, current[name]):
+            progress.note(f"The tracks of `{name}` lack snapshots. Run `eddycat track` again.")

@@ -39,9 +39,7 @@ def shared_volumes(a: Labels, b: Labels, grid: Grid) -> tuple[Floats, Floats, Fl
     cuts, inside = cuts[order], np.cumsum(change[order])[:-1]
     filled = (inside > 0) & (np.diff(cuts) > 0)
     pieces = Labels(cuts[:-1][filled], np.diff(cuts)[filled], inside[filled], inside[filled])
-    j, k, i = pieces.indices(grid.shape)
-    width = grid.x.faces[i + pieces.length] - grid.x.faces[i]
-    volume = width * grid.y.widths[j] * grid.z.widths[k]
+    j, volume = pieces.indices(grid.shape)[0], pieces.volumes(grid)
     only_a, only_b, both = (
         np.bincount(j, volume * (inside[filled] == state), len(grid.y)).astype(np.float64)
         for state in (1, 2, 3)

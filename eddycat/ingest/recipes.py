@@ -59,7 +59,12 @@ class Recipe:
 
     def evaluate(self, name: str, flow: Flow) -> tuple[Field, Classes]:
         result = self.function(flow)
-        field, classes = map(np.asarray, result if isinstance(result, tuple) else (result, 0))
+        is_pair = isinstance(result, tuple) and len(result) == 2
+        field, classes = (
+            (np.asarray(result[0]), np.asarray(result[1]))
+            if is_pair
+            else (np.asarray(result), np.zeros((), int))
+        )
         whole = classes.dtype.kind in "biu" and 0 <= classes.min() <= classes.max() < 255
         if field.shape != flow.grid.shape or classes.shape not in ((), field.shape) or not whole:
             raise EddycatError(

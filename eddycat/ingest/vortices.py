@@ -9,21 +9,22 @@ from eddycat.flow.grid import Field
 
 # Below this share of |A|², a value is rounding. In pure shear that is all there would be.
 _ROUNDING = 1e-6
+_DISCRIMINANT, _Q, _LAMBDA2 = range(3)
 
 
 def discriminant(gradient: Field) -> Field:
     """Q³ + 27 R² / 4, which is positive where A has complex eigenvalues (Chong et al., 1990)."""
-    return _criterion(gradient, 0)
+    return _criterion(gradient, _DISCRIMINANT)
 
 
 def q_criterion(gradient: Field) -> Field:
     """Q = (|Ω|² - |S|²) / 2 (Hunt et al., 1988)."""
-    return _criterion(gradient, 1)
+    return _criterion(gradient, _Q)
 
 
 def lambda2(gradient: Field) -> Field:
     """Minus the middle eigenvalue of S² + Ω² (Jeong and Hussain, 1995)."""
-    return _criterion(gradient, 2)
+    return _criterion(gradient, _LAMBDA2)
 
 
 def swirling_strength(gradient: Field) -> Field:
@@ -48,10 +49,10 @@ def _pointwise(gradient: Field, which: int) -> Field:
         f, g, h = np.float64(gradient[5, n]), np.float64(gradient[6, n]), np.float64(gradient[7, n])
         floor = _ROUNDING * (a * a + b * b + c * c + d * d + e * e + f * f + g * g + h * h + i * i)
         q = -(a * a + e * e + i * i) / 2 - b * d - c * g - f * h
-        if which == 0:
+        if which == _DISCRIMINANT:
             r = a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g)
             value, floor = q**3 + 6.75 * r * r, floor**3
-        elif which == 1:
+        elif which == _Q:
             value = q
         else:  # S² + Ω² is the symmetric part of A²
             value = -_middle_eigenvalue(

@@ -65,11 +65,6 @@ class Carrier:
         return Labels(starts[kept], lengths[kept], owners[kept], classes[owners[kept]])
 
 
-def stretch_volumes(labels: Labels, grid: Grid) -> Floats:
-    j, k, i = labels.indices(grid.shape)
-    return (grid.x.faces[i + labels.length] - grid.x.faces[i]) * grid.y.widths[j] * grid.z.widths[k]
-
-
 @numba.njit(cache=True, nogil=True)
 def _meetings(
     now: Any, later: Any, shifts: Indices, sections: Floats, faces: Floats

@@ -40,6 +40,7 @@ def track(catalog: PathLike, *, family: str = "q", carry: bool = True) -> Catalo
             f"No two snapshots with `{family}` structures are one time step apart in {cat.path}, "
             "so there is nothing to follow. Ingest consecutive snapshots."
         )
+    in_time = _in_chains(in_time, following)
     carrying = Carrying.of(series) if carry else Carrying.by_rows(series, 0.0)
     carrier = Carrier(carrying, series.grid)
 
@@ -55,7 +56,9 @@ def track(catalog: PathLike, *, family: str = "q", carry: bool = True) -> Catalo
 
     sample = spread(list(following.items()), _SAMPLE_PAIRS)
     kept = persistence(carrier, [(read(now)[0], read(later)[0]) for now, later in sample])
-    if carry and kept < _LEAST_PERSISTENCE:
+    if kept < _LEAST_PERSISTENCE and not carry:
+        progress.note("Left in place, structures meet hardly more than by chance: doubt the links.")
+    elif kept < _LEAST_PERSISTENCE:
         raise EddycatError(
             f"The snapshots are too far apart in time to track `{family}` structures: beyond "
             f"chance, only {max(kept, 0):.0%} of their volume is found again in the next one. "
@@ -70,11 +73,22 @@ def track(catalog: PathLike, *, family: str = "q", carry: bool = True) -> Catalo
         chained = _chain(cat, links, Lives(carrier, series.scales.dt_plus), in_time, following)
 
         def steps_of(snapshot: int) -> Sequence[Rows]:
+            """Snapshots are asked for in order, less those that are stored already."""
             return next(rows for reached, rows in chained if reached == snapshot)
 
         run_job(cat.store, tracks, [TRACK_STEPS, TRACKS], in_time, steps_of, title="Chaining")
     _report(cat, tracks, new)
     return open(catalog)
+
+
+def _in_chains(snapshots: list[int], following: dict[int, int]) -> list[int]:
+    """Each right before its successor, even where one that is off the time step lies between."""
+    ordered, successors = [], set(following.values())
+    for first in (snapshot for snapshot in snapshots if snapshot not in successors):
+        ordered.append(first)
+        while ordered[-1] in following:
+            ordered.append(following[ordered[-1]])
+    return ordered
 
 
 def _chain(

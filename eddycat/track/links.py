@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from eddycat.catalog.labels import Labels
 from eddycat.flow.grid import Floats, Grid
-from eddycat.track.contacts import Carrier, Contacts, Indices, stretch_volumes
+from eddycat.track.contacts import Carrier, Contacts, Indices
 
 # Two structures that share less than this of the smaller one have only brushed.
 LEAST_OVERLAP = 0.2
@@ -21,7 +21,7 @@ _KINDS = np.array([None, "split", "merge", "continue"], object)
 
 def volumes_of(labels: Labels, grid: Grid) -> Floats:
     """By structure_id."""
-    return np.bincount(labels.structure_id, stretch_volumes(labels, grid), 1).astype(np.float64)
+    return np.bincount(labels.structure_id, labels.volumes(grid), 1).astype(np.float64)
 
 
 def link(contacts: Contacts, before: Floats, after: Floats) -> dict[str, Any]:
@@ -44,7 +44,7 @@ def persistence(carrier: Carrier, pairs: list[tuple[Labels, Labels]]) -> float:
         now, later = (
             np.bincount(
                 256 * each.indices(grid.shape)[0] + each.sign_class,
-                stretch_volumes(each, grid),
+                each.volumes(grid),
                 len(rows),
             )
             for each in pair

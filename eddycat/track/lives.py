@@ -51,7 +51,7 @@ class Lives:
         centroids = np.nan_to_num(np.column_stack([found[f"{axis}_plus"] for axis in "xyz"]))
         upper = found["wall"] == "upper"
         places = centroids.copy()
-        places[:, 1] = np.where(upper, (grid.upper_wall or 0) - places[:, 1], places[:, 1])
+        places[:, 1] = grid.wall_distance(places[:, 1], upper)  # which is its own inverse
         return {
             "track_id": np.zeros(count, np.int64),
             "first_snapshot": np.full(count, snapshot),
@@ -97,8 +97,10 @@ class Lives:
         return move
 
     def _at_edge(self, found: Columns, otherwise: str) -> NDArray[Any]:
-        """Where x is open, a structure that the edge or a mask cuts may have come or gone there."""
-        cut = found["truncated"] & (self._grid.x.period is None) & (otherwise != "series")
+        """A structure that an open edge or a mask cuts may have come or gone there."""
+        grid = self._grid
+        closed = all(grid.reaches_wall) and len(grid.homogeneous) == 2 - grid.is_plane
+        cut = found["truncated"] & (not closed and otherwise != "series")
         return np.where(cut, "edge", otherwise).astype(object)
 
     def _summed(self, over: Columns, ended: NDArray[Any]) -> Columns:

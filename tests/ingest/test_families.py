@@ -227,6 +227,21 @@ def test_a_conditional_average_agrees_with_scipy(options, ingested):
     assert average.samples.max() == average.attrs["structures"] == len(samples)
 
 
+def test_an_average_never_guesses_among_families(explained):
+    with pytest.raises(EddycatError, match=r"needs the columns.*family"):
+        eddycat.conditional_average(explained, "SELECT snapshot, structure_id FROM structures")
+
+
+def test_a_rebuild_keeps_the_threshold_of_a_function_or_says_that_it_is_lacking(
+    files, tmp_path, capsys
+):
+    catalog = eddycat.ingest(files[:7], into=tmp_path, families=[spanwise], hole=1.234, **SCALES)
+    eddycat.ingest(files[:8], into=catalog, families=[spanwise], rebuild=True)
+    assert catalog.family_run("spanwise").settings["hole"] == 1.234
+    eddycat.ingest(files[:9], into=eddycat.track(catalog), keep_statistics=True)
+    assert capsys.readouterr().err.count("snapshots. ") == 2
+
+
 def test_an_average_takes_a_query_and_refuses_an_empty_one(ingested):
     middle = eddycat.conditional_average(ingested, "FROM q_events WHERE type = 'sweep'").sel(
         x=0, y=0, z=0, method="nearest"

@@ -54,8 +54,8 @@ def blobs(flow):
     return flow.fluctuations[2] > 0.5
 
 
-def ingest(folder, frames):
-    axes = [np.arange(float(size)) for size in (NX, NY, NZ)]
+def ingest(folder, frames, **axes):
+    axes |= {"x": np.arange(NX), "y": np.arange(NY), "z": np.arange(NZ)}
     options = {"order": "tcyzx", "periodic": "xz", "walls": "none", "dt": 1, "unchecked": True}
     return eddycat.ingest(frames, folder, coordinates=axes, families=[blobs], hole=0.5, **options)
 
@@ -163,6 +163,16 @@ def test_it_resumes_and_goes_on_with_added_snapshots(files, tmp_path, interrupt)
     before = contents(grown.path)
     eddycat.track(grown)
     assert contents(grown.path) == before
+
+
+def test_a_snapshot_between_two_time_steps_is_passed_over(story, tmp_path):
+    frames = story_frames()
+    times = [0, 1, 2, 2.5, 3, 4, 5, 6]
+    catalog = ingest(tmp_path, np.insert(frames, 3, frames[0], 0), t=np.add(times, 0.25))
+    query = (
+        "SELECT snapshots, began, ended, travel_x_plus FROM tracks WHERE snapshots > 1 ORDER BY ALL"
+    )
+    assert_frame_equal(eddycat.track(catalog, family="blobs").sql(query), story.sql(query))
 
 
 def test_no_track_crosses_a_gap(files, tmp_path):

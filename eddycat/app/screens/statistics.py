@@ -23,7 +23,8 @@ def show(catalog: Catalog) -> None:
         topic = TOPICS[title]
         if chart(catalog, topic.draw) is not None:
             st.caption(topic.caption)
-            st.text(shap_basis(catalog))
+            if topic.shows_shap:
+                st.text(shap_basis(catalog))
             for query in topic.tables:
                 table(catalog, query, query.removeprefix("FROM "))
 
