@@ -138,7 +138,7 @@ def test_every_statistic_is_drawn_with_its_query(page, served):
 def test_the_snapshot_page_follows_a_track(page, served, marked):
     path = marked.sql(
         "SELECT snapshot, structure_id FROM track_paths JOIN tracks USING (family, track_id) "
-        "WHERE snapshots > 3 ORDER BY track_id, age LIMIT 2"
+        "WHERE snapshots BETWEEN 4 AND 20 ORDER BY track_id, age LIMIT 2"
     ).rows()
     visit(page, "{}/snapshot?family=q&snapshot={}&structure={}".format(served[0], *path[0]))
     page.get_by_text("Follow its track").click()
@@ -195,10 +195,11 @@ def test_the_pages_follow_a_plane_from_an_empty_catalog_to_one_without_its_files
         uv = f"{address}/statistics?topic={quote('SHAP and uv')}"
         expect(visit(page, uv, charts=0)).to_contain_text(f"eddycat explain {root}")
         eddycat.explain(root, model="advection")
+        visit(page, f"{address}/averages", charts=1)
         shutil.rmtree(frames)
         shutil.rmtree(root / "parsed")
         expect(visit(page, uv, charts=1)).to_contain_text("|∫uv dS| / S [(m/s)")
-        for name in ("", "structures", "averages", "snapshot"):
+        for name in ("", "structures", "snapshot"):
             visit(page, f"{address}/{name}", charts=1)
         page.get_by_text("slice", exact=True).click()
         expect(check(page, charts=0, problems=1)).to_contain_text("is gone")

@@ -77,7 +77,7 @@ class Function(torch.nn.Module):
 
 
 def test_a_model_with_no_finite_gradient_is_sent_to_permutation(catalog):
-    model = Function(lambda field: field.abs().sqrt())
+    model = Function(lambda field: field + (0 * field).sqrt())
     with pytest.raises(EddycatError, match="permutation"):
         eddycat.explain(catalog, model=model, snapshots=[3])
     eddycat.explain(catalog, model=model, snapshots=[3], method="permutation", seed=np.int64(1))
@@ -161,7 +161,7 @@ def test_a_grid_too_large_for_the_device_is_refused_before_any_work(modelled, mo
         ({"model": None}, "no trained model"),
         ({"model": "typo"}, "no trained model named 'typo'"),
         ({"snapshots": "23:"}, "No snapshot in that range"),
-        ({"snapshots": "5"}, "START:STOP"),
+        ({"snapshots": "5-7"}, "START:STOP"),
         ({"method": "deep"}, "--method must be one of"),
         ({"tolerance": 0}, "above zero"),
         ({"device": "tpu"}, "no device tpu"),

@@ -50,6 +50,10 @@ def test_a_box_on_a_stretched_grid_has_every_column_as_worked_by_hand():
             "uv_fraction": approx(1),
             "uv_point_fraction": approx(1),
             "energy_plus": approx(2.5 * volume),
+            "uu_plus": approx(4 * volume),
+            "vv_plus": approx(volume),
+            **dict.fromkeys(["ww_plus", "uw_plus", "vw_plus", "c2", "c3"], approx(0)),
+            "c1": approx(1),
         }
     ]
 
