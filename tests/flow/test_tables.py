@@ -114,6 +114,7 @@ BAD = {
     "has 3 columns": lambda f: text("", [r[:3] for r in rows(f)], " "),
     "it has xpos, ypos, zpos": lambda f: text("Xpos Ypos Zpos U V\n", rows(f, flags=[(1, 1)]), " "),
     "has a `is_valid`": lambda f: text("x,y,u,v,is_valid\n", rows(f, flags=[(0, 0)]), ","),
+    "not all numbers: `n/a 1": lambda f: plain(f).replace("\n3\t", "\nn/a\t", 1),
     "names 3 columns": lambda f: text("x,y,u\n", rows(f), ","),
     "6 columns and no names": lambda f: text("", rows(f, flags=[(1, 0)] * 2), " "),
     "uneven: its 307 rows do not fill a grid of 22 x 14": without_line(40),

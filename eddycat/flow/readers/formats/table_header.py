@@ -100,6 +100,8 @@ def _labels(
     for at in reversed(range(len(lines))):
         labels = list(map(_label, lines[at]))
         names = {name for name, _ in labels}
+        if len(labels) == width and sum(map(bool, map(_NUMBER.fullmatch, lines[at]))) > width / 2:
+            raise LayoutError(f"has a row that is not all numbers: `{' '.join(lines[at])}`")
         fits, known = len(labels) == width, len(names & set("xyuv"))
         # Names that are not known must not pass for a title, or the columns would be guessed.
         unknown = fits and at == len(lines) - 1 and not _are_units(lines[at])
