@@ -1,11 +1,14 @@
 """A catalog's tables and views in an in-memory DuckDB, so that no one waits on a file lock."""
 
+import atexit
 import glob
 import re
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
@@ -13,6 +16,9 @@ import duckdb
 from eddycat.catalog.schema import Table
 from eddycat.catalog.views import STORED, in_order, views
 from eddycat.errors import EddycatError
+
+# Past this, joins and sorts go on in temporary files. A query may begin with its own SET.
+_MEMORY = "1.4GB"
 
 
 def names() -> list[str]:
@@ -39,7 +45,9 @@ def define(
 
 
 def connect(root: Path, query: str = "") -> duckdb.DuckDBPyConnection:
-    connection = duckdb.connect(config={"autoinstall_known_extensions": False})
+    spill = Path(_private_folder().name, uuid.uuid4().hex)
+    limits = {"memory_limit": _MEMORY, "temp_directory": str(spill)}
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False, **limits})
     connection.execute("SET enable_progress_bar = false; SET parquet_metadata_cache = true")
     define(connection, partial(_scan, root), query)
     return connection
@@ -83,6 +91,14 @@ def quote(text: object) -> str:
 def no_rows(table: Table) -> str:
     columns = ", ".join(f'NULL::{column.type} AS "{column.name}"' for column in table.columns)
     return f"SELECT {columns} LIMIT 0"
+
+
+@cache
+def _private_folder() -> TemporaryDirectory[str]:
+    """It lasts as long as the process, since a lazy frame may be collected at any time."""
+    folder = TemporaryDirectory(prefix="eddycat-")
+    atexit.register(folder.cleanup)
+    return folder
 
 
 def _scan(root: Path, table: Table) -> str:

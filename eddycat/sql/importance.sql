@@ -11,4 +11,5 @@ SELECT snapshot, structure_id, quadrant, type, attached, truncated, volume_plus,
        uv / volume_plus AS uv_per_volume,
        energy_plus / volume_plus AS energy_per_volume
 FROM q_values
-WHERE shap IS NOT NULL
+-- With IS NOT NULL the join becomes an inner one, which DuckDB builds on its far larger side.
+WHERE coalesce(importance, -1) >= 0

@@ -32,8 +32,9 @@ def _answer(root: str, query: str, parameters: Any, changes: object) -> pl.DataF
 
 @st.cache_resource(show_spinner=False)
 def open_catalog(path: str) -> Catalog:
-    # The Model page needs torch, which can load while the first page is being read.
-    loader = Timer(2, import_module, ["eddycat.explain.models"])
+    # Some pages need numba or torch, which can load while the first page is being read.
+    slow = ("xarray", "eddycat.ingest.averages", "eddycat.explain.models")
+    loader = Timer(2, lambda: list(map(import_module, slow)))
     loader.daemon = True
     loader.start()
     return _RememberingCatalog(path)
