@@ -1,23 +1,14 @@
 import shutil
-from concurrent.futures import ThreadPoolExecutor, wait
-from itertools import count
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 
 import eddycat
-from eddycat.explain import trainer, training, windows
 from flows import SCALES, write_series
+from repeatable import train_repeatably
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
-
-
-class InStep(ThreadPoolExecutor):
-    def submit(self, *args):
-        wait([future := super().submit(*args)])
-        return future
 
 
 @pytest.fixture(scope="session")
@@ -35,13 +26,7 @@ def ingested(files, tmp_path_factory):
 def trained(ingested, tmp_path_factory):
     """Shared between tests: use `modelled` to write."""
     copy = shutil.copytree(ingested.path, tmp_path_factory.mktemp("trained") / "catalog")
-    with pytest.MonkeyPatch.context() as patch:
-        # Training goes by the clock. Tests need one network, however fast the machine is.
-        patch.setattr(trainer, "time", SimpleNamespace(monotonic=count(0, 0.02).__next__))
-        patch.setattr(trainer, "has_bfloat16", lambda _: False)
-        patch.setattr(training, "_width", lambda *_: 8)
-        patch.setattr(windows, "ThreadPoolExecutor", InStep)
-        return eddycat.train(copy, minutes=0.15)
+    return train_repeatably(copy)
 
 
 @pytest.fixture(scope="session")

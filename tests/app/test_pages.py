@@ -1,13 +1,16 @@
 """Every page, driven in Chromium."""
 
 import os
+import re
 import shutil
 import socket
+from contextlib import suppress
 from urllib.parse import quote
 
 import polars as pl
 import pyarrow as pa
 import pytest
+from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect
 
 import eddycat
@@ -68,6 +71,19 @@ def expect_traces(page, kind, count=1):
     page.wait_for_function(f"{traces}?.filter(t => t.type == '{kind}').length == {count}")
 
 
+def click_until_opened(page, element, x, y):
+    """A canvas or a plot gives no sign of when it begins to take clicks."""
+    for _ in range(4):
+        element.scroll_into_view_if_needed()
+        box = element.bounding_box()
+        page.mouse.move(box["x"] + x, box["y"] + y, steps=3)
+        page.wait_for_timeout(300)
+        page.mouse.click(box["x"] + x, box["y"] + y, delay=100)
+        with suppress(BrowserTimeout):
+            return page.wait_for_function("location.search.includes('structure=')", timeout=15_000)
+    pytest.fail("The structure did not open")
+
+
 def test_it_listens_on_loopback_alone_whatever_the_environment_says(served):
     assert listening(served[1]) == ["127.0.0.1"]
 
@@ -94,9 +110,7 @@ def test_picking_a_row_or_a_point_opens_the_structure(page, served, marked):
     page.get_by_role("button", name="explained").click()
     expect(page.get_by_test_id("stMain")).to_contain_text("WHERE shap IS NOT NULL")
     check(page)
-    page.locator("canvas").first.scroll_into_view_if_needed()
-    corner = page.locator("canvas").first.bounding_box()
-    page.mouse.click(corner["x"] + 17, corner["y"] + 52, delay=100)
+    click_until_opened(page, page.locator("canvas").first, 17, 52)
     snapshot, structure = marked.sql("SELECT snapshot, structure_id FROM top_structures(1)").row(0)
     expect(page.get_by_role("heading", name=f"Structure {structure}")).to_be_visible()
     assert f"snapshot={snapshot}" in page.url
@@ -104,10 +118,8 @@ def test_picking_a_row_or_a_point_opens_the_structure(page, served, marked):
     expect_traces(page, "mesh3d", 2)
 
     visit(page, f"{served[0]}/structures")
-    point = page.locator(".scatterlayer .point").last.bounding_box()
-    page.mouse.move(point["x"] + 3, point["y"] + 3, steps=3)
-    page.mouse.click(point["x"] + 3, point["y"] + 3, delay=100)
-    expect(page.get_by_role("heading", name="Structure ")).to_be_visible()
+    click_until_opened(page, page.locator(".scatterlayer .point").last, 3, 3)
+    expect(page.get_by_role("heading", name=re.compile(r"Structure \d+"))).to_be_visible()
 
 
 def test_the_snapshot_page_overlays_families_and_slices(page, served):
@@ -154,7 +166,7 @@ def test_the_averages_page_draws_three_planes(page, served):
     visit(page, f"{served[0]}/averages", charts=1)
     expect_traces(page, "heatmap", 3)
     page.get_by_text("Scale by height").click()
-    expect(page.get_by_test_id("stPlotlyChart")).to_contain_text("x / dy_plus")
+    expect(page.get_by_test_id("stMain")).to_contain_text("x / dy_plus")
 
 
 def test_the_model_page_has_the_baselines(page, served):

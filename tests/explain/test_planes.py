@@ -11,6 +11,7 @@ from eddycat import EddycatError
 from eddycat.explain import Game, shapley
 from eddycat.explain.advection import advection
 from flows import SCALES, noise
+from repeatable import train_repeatably
 from writers import GRID
 
 
@@ -79,7 +80,7 @@ def test_the_closed_form_holds_with_open_edges(masked):
 
 
 def test_the_whole_job_runs_on_a_masked_plane(masked):
-    eddycat.train(masked, minutes=0.1)
+    train_repeatably(masked)
     errors = masked.sql("SELECT model, avg(relative_l2) FROM prediction_errors GROUP BY ALL")
     errors = dict(errors.rows())
     assert errors["residual"] < errors["advection"] < errors["persistence"]

@@ -32,9 +32,10 @@ def show(catalog: Catalog) -> None:
         }
         component = pick_component(catalog)
     with view, problems_shown(catalog):
-        average = _average(
-            catalog, catalog.family_run(family).id, len(catalog.series), query, options
-        )
+        with st.container():  # so that its spinner does not move the chart
+            average = _average(
+                catalog, catalog.family_run(family).id, len(catalog.series), query, options
+            )
         chart(
             catalog,
             lambda c: figures.conditional_average(c, average, component=component, query=query),

@@ -80,10 +80,9 @@ def find_coordinates(
         elif given == "none" or (not given and axis in taken):
             continue
         elif variable := contents.get(*[given] if given else usual, beside=velocity):
-            is_time = _is_line(variable) and (
-                max(variable.shape, default=1) > 1 or contents.find("t") != ["T"]
-            )
-            if given or axis != "t" or is_time:  # else it may be a temperature
+            lone_capital = contents.find("t") == ["T"] and np.prod(variable.shape) == 1
+            is_temperature = axis == "t" and (lone_capital or not _is_line(variable))
+            if given or not is_temperature:
                 found[axis] = read_coordinate(variable, axis)
         elif given:
             raise LayoutError(
@@ -136,7 +135,9 @@ def axis_order(
         lengths = dict(zip(order, shape, strict=True))
         spatial = (lengths.get(axis, 1) == sizes[axis] for axis in "xyz" if axis in sizes)
         timed = "t" not in lengths or sizes.get("t", 1) in (1, lengths["t"])
-        return all(spatial) and timed and lengths.get("c", 2) in (2, 3)
+        # Two components belong to a plane, unless the file has a z.
+        flat = lengths.get("z", 1) == 1 or "z" in sizes
+        return all(spatial) and timed and lengths.get("c", len(velocity)) in (3, 2 if flat else 3)
 
     known = ", ".join(f"{size} points in {axis}" for axis, size in sizes.items()) or "no grid"
     if said is not None:
@@ -148,18 +149,13 @@ def axis_order(
             )
         return said
 
-    sets = [s + packed for s in ("xy", "xz", "yz", "xyz", "xyt", "xzt", "yzt", "xyzt")]
-    sets = [s for s in sets if len(s) == len(shape) and set(sizes) & set("xy") <= set(s) | {"y"}]
-    sets = [s for s in sets if {"x", "y"} <= set(s) or "z" in sizes]
-    if len(velocity) == 2 and "z" not in sizes and 1 not in shape:
-        sets = [s for s in sets if "z" not in s]
-    orders = ["".join(order) for letters in sets for order in permutations(letters)]
-    fitting = [o for o in orders if fits(o) and _agrees(o, shape, dims, coordinates)]
-    # Two components belong to a plane.
+    planes = ("xy", "xz", "yz") if "z" in sizes else ("xy",)
+    sets = [space + time + packed for time in ("", "t") for space in (*planes, "xyz")]
+    orders = [
+        "".join(o) for letters in sets if len(letters) == len(shape) for o in permutations(letters)
+    ]
     fitting = [
-        o
-        for o in fitting
-        if not (packed and "z" not in sizes and "z" in o and shape[o.index("c")] == 2)
+        order for order in orders if fits(order) and _agrees(order, shape, dims, coordinates)
     ]
     # The layout of the paper's authors, and a packed one, stand unless the sizes rule them out.
     usual = "zyxc" if packed else "yzx"
