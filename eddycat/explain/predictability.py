@@ -10,7 +10,7 @@ from eddycat.errors import EddycatError
 from eddycat.explain.advection import Shift, Trace, from_cells
 from eddycat.explain.pairs import Pair, PairReader
 from eddycat.flow.carrying import fitted_cells
-from eddycat.flow.series import Series, spread
+from eddycat.flow.series import Series, sample_of
 
 _LEAST_CORRELATION = 0.2
 _LEAST_IN_VIEW = 0.1
@@ -19,8 +19,7 @@ _SAMPLE_POINTS, _SAMPLE_PAIRS = 1e6, (2, 50)
 
 def require_predictable(series: Series, carry: Shift | Trace, pairs: Sequence[Pair]) -> None:
     """Refuse pairs that correlate neither in place nor when carried, and say why."""
-    most = int(np.clip(_SAMPLE_POINTS // np.prod(series.grid.shape), *_SAMPLE_PAIRS))
-    sample = spread(pairs[::2], most)
+    sample = sample_of(pairs[::2], series.grid.shape, _SAMPLE_POINTS, _SAMPLE_PAIRS)
     in_view = float(carry.inside.float().mean()) if isinstance(carry, Trace) else 1.0
     best = max(_correlation(series, each, sample) for each in (nn.Identity(), carry))
     if best >= _LEAST_CORRELATION and in_view >= _LEAST_IN_VIEW:

@@ -9,7 +9,7 @@ from scipy.ndimage import convolve1d, map_coordinates
 
 from eddycat.errors import EddycatError
 from eddycat.flow.grid import Floats
-from eddycat.flow.series import Series, spread
+from eddycat.flow.series import Series, sample_of
 
 # Near a wall, eddies travel at about this speed in wall units, faster than the mean flow there.
 _SLOWEST_CARRYING_PLUS = 9.0
@@ -57,10 +57,10 @@ class Carrying:
 
 def fitted_cells(series: Series, pairs: Sequence[tuple[int, int]]) -> Floats:
     """For each row, the shift along x at which a snapshot correlates best with the later one."""
-    ny, nz, nx = series.grid.shape
+    ny, _, nx = series.grid.shape
     size = nx if series.grid.x.period else 2 * nx
     spectrum = np.zeros((ny, size // 2 + 1), np.complex128)
-    for pair in spread(pairs, int(np.clip(_FIT_POINTS // (ny * nz * nx), *_FIT_PAIRS))):
+    for pair in sample_of(pairs, series.grid.shape, _FIT_POINTS, _FIT_PAIRS):
         now, later = (np.fft.rfft(np.nan_to_num(field), size) for field in series.pair(pair))
         spectrum += (later * now.conj()).sum((0, 2))
     # Each row leans on its neighbours, which gives one at rest on a wall their speed.

@@ -187,6 +187,11 @@ class Grid:
 _SAME_PLACE = 0.01
 
 
+def cell_centres(nodes: Floats) -> Floats:
+    """Halfway between the nodes of a file's grid. An axis with one node keeps it."""
+    return (nodes[1:] + nodes[:-1]) / 2 if len(nodes) > 1 else nodes
+
+
 def describe_shape(shape: tuple[int, ...]) -> str:
     """A (y, z, x) shape in the order that people quote it: `64 x 65 x 48`."""
     ny, nz, nx = shape

@@ -225,6 +225,13 @@ def spread(items: Sequence[Item], most: int) -> list[Item]:
     return [items[int(pick)] for pick in picks]
 
 
+def sample_of(
+    items: Sequence[Item], shape: tuple[int, ...], points: float, bounds: tuple[int, int]
+) -> list[Item]:
+    """As many evenly spaced fields of `shape` as hold so many `points`, within `bounds`."""
+    return spread(items, int(np.clip(points // np.prod(shape), *bounds)))
+
+
 def moment(sequence: int, frame: float) -> tuple[int, int]:
     """A place in time, to a hundredth of a step."""
     return sequence, round(100 * frame)

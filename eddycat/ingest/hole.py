@@ -11,7 +11,7 @@ from eddycat.catalog.runs import Run
 from eddycat.catalog.schema import PERCOLATION
 from eddycat.errors import EddycatError, require_positive
 from eddycat.flow.grid import Floats
-from eddycat.flow.series import Series, spread
+from eddycat.flow.series import Series, sample_of
 from eddycat.ingest.families import Family
 from eddycat.ingest.percolation import percolate
 
@@ -64,8 +64,7 @@ def choose_hole(
     """
     if hole != "auto" and not sweep:
         return hole, lambda _catalog, _run: None
-    size = int(np.clip(_SAMPLE_POINTS // np.prod(series.grid.shape), *_SAMPLE_SNAPSHOTS))
-    sample = spread(snapshots, size)
+    sample = sample_of(snapshots, series.grid.shape, _SAMPLE_POINTS, _SAMPLE_SNAPSHOTS)
     # In a plane, four sign classes may never join up, however low H is. The intense points do.
     for swept, steps in ((family, _SWEEP), (family, _WIDE_SWEEP), (family.unsigned(), _WIDE_SWEEP)):
         holes = family.usual_hole * steps

@@ -25,16 +25,16 @@ from eddycat.flow.readers.recording import Frame, Recording, open_recording
 from eddycat.flow.readers.sources import find_files
 from eddycat.flow.scales import Scales
 from eddycat.flow.scan import scan
-from eddycat.flow.series import spread
+from eddycat.flow.series import sample_of
 from eddycat.ingest.arrays import as_file, is_in_memory
 from eddycat.ingest.plan import require_statistics
 from eddycat.ingest.plausibility import check_axes, check_mean_flow
 from eddycat.ingest.survey import Surveyed, frames_of
 from eddycat.ingest.timeline import describe_breaks, place_in_time, time_step
 
-# The sample: as many snapshots as hold this many points, and no more than so many.
+# The sample: as many snapshots as hold this many points, within these bounds.
 _SAMPLE_POINTS = 20e6
-_SAMPLE_SNAPSHOTS = 200
+_SAMPLE_SNAPSHOTS = (2, 200)
 _ROLES = ("streamwise", "wall-normal", "spanwise")
 
 
@@ -76,7 +76,6 @@ def inspect(sources: Any, **options: Unpack[Options]) -> Inspection:
         frames, scales = first.frames, given.over(first.scales)
         geometry, domain = _understand(first, said, given, report.problems)
     scales = domain.scales if domain else scales
-    sample = int(np.clip(_SAMPLE_POINTS // math.prod(first.shape), 2, _SAMPLE_SNAPSHOTS))
     kind = first.contents.format + (f", {first.layout}" if first.layout else "")
     report.lines += [("files", f"{len(paths):,}, from {paths[0]}"), ("format", kind)]
     report.lines += _grid(first, report, geometry)
@@ -85,7 +84,8 @@ def inspect(sources: Any, **options: Unpack[Options]) -> Inspection:
         found = _snapshots(paths, frames, said, scales, read_all=timed or len(frames) > 1)
         report.snapshots = len(found)
         report.lines.append(("snapshots", _timing(found, timed=timed)))
-        report.lines += _values(spread(found, sample), first, said, domain, report)
+        sample = sample_of(found, first.shape, _SAMPLE_POINTS, _SAMPLE_SNAPSHOTS)
+        report.lines += _values(sample, first, said, domain, report)
 
     wanted = [] if timed or scales.dt_plus or scales.dt else ["--dt T"]
     missing = [f"{option}, for `train`" for option in wanted]

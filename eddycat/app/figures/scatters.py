@@ -61,11 +61,9 @@ def scatter(
     require_choice("x", x, EXPRESSIONS)
     require_choice("y", y, EXPRESSIONS)
     cat, figure = open(catalog), panels([""])
-    query = _draw(figure, 1, cat, source, {"x": x, "y": y}, EXPRESSIONS, _is_large(cat, source))
-    label = Labels(cat, family)
-    return finish(
-        figure.update_layout(xaxis_title=label(x), yaxis_title=label(y)), query, height=480
-    )
+    axes = {"x": x, "y": y}
+    query = _draw(figure, 1, cat, source, axes, EXPRESSIONS, _is_large(cat, source), family)
+    return finish(figure, query, height=480)
 
 
 def _pair(cat: Catalog, x: str, x_per_volume: str, *queries: str) -> go.Figure:
@@ -90,6 +88,7 @@ def _draw(
     axes: dict[str, str],
     expressions: dict[str, str],
     binned: bool,
+    family: str = "q",
 ) -> str:
     """Draw one panel, and return its query."""
     selected = ", ".join(f"{expressions.get(name, name)} AS {axis}" for axis, name in axes.items())
@@ -116,7 +115,7 @@ def _draw(
         figure.add_trace(
             go.Scatter(**points, **details, name=name, mode="markers", marker=marker), 1, column
         )
-    label = Labels(cat)
+    label = Labels(cat, family)
     figure.update_xaxes(type="log", title=label(axes["x"]), col=column)
     figure.update_yaxes(type="log", title=label(axes["y"]), col=column)
     return query

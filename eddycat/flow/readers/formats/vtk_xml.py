@@ -6,6 +6,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -14,6 +15,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 from numpy.typing import NDArray
 
+from eddycat.flow.grid import cell_centres
 from eddycat.flow.readers.contents import Contents, LayoutError, Variable
 from eddycat.flow.readers.description import Description
 
@@ -63,7 +65,7 @@ def grid_contents(
     nodes: list[NDArray[Any]], arrays: dict[str, NDArray[Any]], *, text: bool
 ) -> Contents:
     """From the nodes along x, y and z, and arrays of (node or cell, component) with x fastest."""
-    centres = [(line[1:] + line[:-1]) / 2 if len(line) > 1 else line for line in nodes]
+    centres = [cell_centres(line) for line in nodes]
     # The velocity is among the widest arrays, and lies on the nodes unless it is too short.
     rows = max(arrays.values(), key=lambda array: array.shape[::-1], default=np.empty((0, 0)))
     points = nodes if len(rows) == math.prod(map(len, nodes)) else centres
@@ -96,5 +98,5 @@ def _unpack(data: bytes, root: Element, item: Element) -> NDArray[Any]:
         return np.frombuffer(data, dtype, first // dtype.itemsize, word.itemsize)
     lengths = np.frombuffer(data, word, first, 3 * word.itemsize).tolist()
     edges = np.cumsum([(3 + first) * word.itemsize, *lengths]).tolist()
-    blocks = (zlib.decompress(data[a:b]) for a, b in zip(edges, edges[1:], strict=False))  # noqa: RUF007
+    blocks = (zlib.decompress(data[a:b]) for a, b in pairwise(edges))
     return np.frombuffer(b"".join(blocks), dtype)

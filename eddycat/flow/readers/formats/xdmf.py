@@ -11,6 +11,7 @@ from xml.etree.ElementTree import Element
 import h5py
 import numpy as np
 
+from eddycat.flow.grid import cell_centres
 from eddycat.flow.readers.contents import Contents, LayoutError, Variable
 from eddycat.flow.readers.description import Description
 from eddycat.flow.readers.formats.namelist import beside, read_namelist
@@ -60,7 +61,7 @@ class _Document:
         elif not kind.startswith("VXVY"):
             raise LayoutError(f"has a {kind} geometry. Only rectilinear grids are read")
         if on_cells:
-            lists = [(nodes[1:] + nodes[:-1]) / 2 if len(nodes) > 1 else nodes for nodes in lists]
+            lists = [cell_centres(nodes) for nodes in lists]
         return dict(zip("xyz", lists, strict=False))
 
     def times(self, grids: list[Element]) -> list[float] | None:
