@@ -2,9 +2,11 @@
 
 import os
 import platform
+import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 
 def timed(work):
@@ -14,6 +16,22 @@ def timed(work):
     result = work()
     _finish_gpu_work()
     return time.perf_counter() - began, result
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def command(*words):
+    """Run eddycat from a small process, since a child begins with its parent's peak memory."""
+    launch = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    whole = [sys.executable, "-c", launch, sys.executable, "-m", "eddycat", *map(str, words)]
+    seconds, output = timed(lambda: subprocess.check_output(whole))
+    return Cost(seconds, int(output.split()[-1]) / 1e3)
 
 
 def show(title, rows):

@@ -9,8 +9,6 @@ uncompressed float32. Everything then runs on one core, with the files in the pa
 import argparse
 import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -27,7 +25,7 @@ from eddycat.flow.channel.snapshot_file import write_snapshot
 from eddycat.ingest.families import q_events
 from eddycat.ingest.percolation import percolate
 from eddycat.ingest.segment import segment
-from harness import machine, show, timed
+from harness import command, machine, show, timed
 
 NY, NZ, NX = 201, 96, 192
 FEW, MANY = 24, 96
@@ -116,13 +114,7 @@ def sweep_and_single(series):
 
 
 def peak_megabytes(files, into):
-    """Of the command, started from a small process: a child begins with its parent's peak."""
-    launch = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    command = [sys.executable, "-m", "eddycat", "ingest", *files, "--into", into]
-    return int(subprocess.check_output([sys.executable, "-c", launch, *command])) / 1e3
+    return command("ingest", *files, "--into", into).megabytes
 
 
 def main():

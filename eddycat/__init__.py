@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from eddycat.app.paraview import export
     from eddycat.app.report import report
     from eddycat.catalog.catalog import Catalog, open, sql
+    from eddycat.catalog.checking import check
+    from eddycat.catalog.choosing import use
+    from eddycat.catalog.pruning import prune
     from eddycat.catalog.summary import info
     from eddycat.explain.training import train
     from eddycat.flow.channel.simulation import simulate
@@ -22,6 +25,7 @@ __all__ = [
     "Catalog",
     "EddycatError",
     "__version__",
+    "check",
     "conditional_average",
     "demo",
     "export",
@@ -29,10 +33,12 @@ __all__ = [
     "info",
     "inspect",
     "open",
+    "prune",
     "report",
     "simulate",
     "sql",
     "train",
+    "use",
 ]
 
 publish(
@@ -40,6 +46,7 @@ publish(
     {
         "Catalog": ".catalog.catalog",
         "app": ".app",
+        "check": ".catalog.checking",
         "conditional_average": ".ingest.averages",
         "demo": "._demo",
         "explain": ".explain",
@@ -49,10 +56,12 @@ publish(
         "ingest": ".ingest",
         "inspect": ".ingest.inspection",
         "open": ".catalog.catalog",
+        "prune": ".catalog.pruning",
         "report": ".app.report",
         "simulate": ".flow.channel.simulation",
         "sql": ".catalog.catalog",
         "track": ".track",
         "train": ".explain.training",
+        "use": ".catalog.choosing",
     },
 )

@@ -8,6 +8,20 @@ class EddycatError(Exception):
     """Something the user can put right. The message names the file, the cause and the remedy."""
 
 
+class DamagedError(EddycatError):
+    """A file of a catalog is not as it was written."""
+
+    def __init__(self, path: object, cause: object = "") -> None:
+        super().__init__(path, (str(cause).strip().splitlines() or [""])[0].rstrip("."))
+
+    def __str__(self) -> str:
+        path, cause = self.args
+        return (
+            f"{path} is missing or damaged{f' ({cause})' * bool(cause)}. "
+            "Run `eddycat check` on the catalog, which says how to rebuild it."
+        )
+
+
 def flag(name: str) -> str:
     """The command-line spelling of a Python option."""
     return "--" + name.replace("_", "-")
@@ -24,6 +38,17 @@ def require_choice(name: str, value: str, choices: Collection[str]) -> None:
     """Refuse an option that is not one of `choices`."""
     if value not in choices:
         raise EddycatError(f"{flag(name)} must be one of {', '.join(choices)}, not {value!r}.")
+
+
+def require_room(needed: float, work: str) -> None:
+    """Refuse `work` before it starts if its estimated bytes exceed this machine's memory."""
+    import psutil
+
+    if needed > (total := psutil.virtual_memory().total):
+        raise EddycatError(
+            f"{work} takes about {needed / 1e9:,.0f} GB, and this machine has {total / 1e9:,.0f}. "
+            "See the limits in docs/clusters.md."
+        )
 
 
 def require_seed(seed: int) -> int:

@@ -38,7 +38,8 @@ def app(catalog: PathLike, *, port: int = 8501) -> None:
         raise EddycatError(f"Port {port} is in use or not allowed. Give another --port.") from error
     script = Path(__file__).with_name("main.py")
     settings = [f"--{setting}" for setting in (*_SETTINGS, f"server.port={port}")]
-    # With -P, nothing in the working folder can pass for a module.
+    # Streamlit takes settings and environment variables from its working folder, which may be
+    # someone else's catalog. So it is started in ours.
     command = [sys.executable, "-P", "-m", "streamlit", "run", str(script), *settings]
-    if subprocess.run([*command, "--", str(root)], check=False).returncode:
+    if subprocess.run([*command, "--", str(root)], cwd=script.parent, check=False).returncode:
         raise EddycatError("The app stopped with the error above.")

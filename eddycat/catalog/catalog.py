@@ -92,6 +92,9 @@ class Catalog:
     def fields_folder(self, run: str) -> Path:
         return self.path / "fields" / run
 
+    def weights_path(self, run: Run) -> Path:
+        return self.path / "models" / run.id / "weights.safetensors"
+
     def stretches(self, snapshot: int, family: str | Run = "q") -> Labels:
         """A snapshot's labels in the compact form in which they are stored."""
         run = family if isinstance(family, Run) else self.family_run(family)
@@ -112,7 +115,10 @@ class Catalog:
     def pinned(self) -> Self:
         """This catalog as it is now, for a job that must not follow what other jobs switch to."""
         fixed = copy.copy(self)
-        fixed._pinned = self.runs.current() if self._pinned is None else self._pinned
+        if self._pinned is None:
+            fixed.store = Store(self.path)
+            fixed.runs = RunLog(fixed.store)
+            fixed._pinned = fixed.runs.current()
         return fixed
 
     def family_run(self, family: str) -> Run:

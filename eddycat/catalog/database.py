@@ -15,7 +15,7 @@ import duckdb
 
 from eddycat.catalog.schema import Table
 from eddycat.catalog.views import STORED, in_order, views
-from eddycat.errors import EddycatError
+from eddycat.errors import DamagedError, EddycatError
 
 # Past this, joins and sorts go on in temporary files. A query may begin with its own SET.
 _MEMORY = "1.4GB"
@@ -74,6 +74,8 @@ def clear_errors() -> Iterator[None]:
         calls = ", ".join(view.call for view in views().values() if view.call)
         raise EddycatError(f"{cause}\nThe views are {calls}.") from error
     except duckdb.Error as error:
+        if part := re.search(r"""['"]([^'"]+/\d{6}\.parquet)['"]""", str(error)):
+            raise DamagedError(part[1], str(error).replace(part[0], "it")) from error
         raise EddycatError(str(error).strip()) from error
 
 
@@ -102,7 +104,8 @@ def _private_folder() -> TemporaryDirectory[str]:
 
 
 def _scan(root: Path, table: Table) -> str:
-    if not any((root / table.name).glob("*/*.parquet")):  # the catalog is only now being made
+    # The catalog is only now being made, or is older than the table.
+    if not any((root / table.name).glob("*/*.parquet")):
         return no_rows(table)
     pattern = f"{glob.escape(str(root / table.name))}/*/*.parquet"
     return f"FROM read_parquet({quote(pattern)}, hive_partitioning = false)"

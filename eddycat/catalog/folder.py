@@ -27,15 +27,21 @@ def locate(path: str | os.PathLike[str]) -> Path:
     try:
         newer = json.loads((root / _MARKER).read_bytes())["format"] > FORMAT
     except (ValueError, KeyError, TypeError) as error:
-        raise EddycatError(f"{root / _MARKER} is damaged. Restore it from a copy.") from error
+        raise EddycatError(
+            f'{root / _MARKER} is damaged. Restore it: this version writes {{"format": {FORMAT}}}.'
+        ) from error
     if newer:
-        raise EddycatError(f"{path} was written by a newer eddycat. Upgrade eddycat to open it.")
+        raise EddycatError(
+            f"{path} was written by a newer eddycat, in a format after {FORMAT}. "
+            "Upgrade eddycat to open it."
+        )
     return root
 
 
 def require_vacant(root: Path) -> None:
     """Refuse to start a catalog among someone's files."""
-    if root.exists() and not (root.is_dir() and all(p.name[0] == "." for p in root.iterdir())):
+    vacant = not root.exists() or (root.is_dir() and all(p.name[0] == "." for p in root.iterdir()))
+    if not vacant and not is_catalog(root):  # another job may have made it one just now
         raise EddycatError(f"{root} is in use and is not a catalog. Name a new or empty folder.")
 
 
@@ -43,8 +49,8 @@ def create(root: Path) -> None:
     """Make `root` a catalog, unless it is one."""
     from eddycat.catalog.shell_file import furnish  # a query should not wait for pyarrow to load
 
+    require_vacant(root)
     if not is_catalog(root):
-        require_vacant(root)
         with suppress(FileExistsError), creating(root / _MARKER) as draft:
             draft.write_text(json.dumps({"format": FORMAT}) + "\n")
     furnish(root)

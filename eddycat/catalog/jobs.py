@@ -1,17 +1,16 @@
 """The loop that every job shares: plan the missing snapshots, work on each, publish."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from typing import Any
 
-from eddycat import progress
-from eddycat.catalog.runs import Run
+import pyarrow as pa
+
+from eddycat.catalog.runs import Run, record_software
 from eddycat.catalog.schema import Table
-from eddycat.catalog.store import Rows, Store
-
-Key = TypeVar("Key")
-Loaded = TypeVar("Loaded")
+from eddycat.catalog.store import Rows, Store, as_arrow
+from eddycat.catalog.workers import each
 
 # Few large parts keep queries fast; many small ones lose little to a `kill -9`. A part is
 # published when it is full, or holds ten seconds' work and a twentieth of the job's so far.
@@ -19,6 +18,20 @@ _PART_SNAPSHOTS = 60
 _PART_BYTES = 64e6
 _SECONDS_AT_RISK = 10.0
 _SHARE_AT_RISK = 0.05
+
+
+class Risk:
+    """Tells when so much work is unsaved that it is time to save it."""
+
+    def __init__(self) -> None:
+        self._started = self._saved = time.monotonic()
+
+    def is_high(self) -> bool:
+        now = time.monotonic()
+        return now - self._saved > max(_SECONDS_AT_RISK, _SHARE_AT_RISK * (now - self._started))
+
+    def saved(self) -> None:
+        self._saved = time.monotonic()
 
 
 def missing(store: Store, run: Run, tables: Sequence[Table], snapshots: Iterable[int]) -> list[int]:
@@ -36,53 +49,39 @@ def run_job(
     *,
     title: str,
     load: Callable[[int], Any] | None = None,
+    alone: bool = False,
 ) -> int:
     """Fill `tables` for the snapshots that they lack, and return how many those were.
 
-    `work` returns one snapshot's rows for each table. It is given the snapshot's number or, with
-    `load`, what that read for it while the one before was worked on. Tables are published in
-    order. Whatever is finished when an error or Ctrl-C comes is kept.
+    `work` returns one snapshot's rows for each table; it, `load` and `alone` are as for `each`.
+    Whatever is finished when an error or Ctrl-C comes is kept.
     """
     todo = missing(store, run, tables, snapshots)
     if not todo:
         return 0
-    pending: dict[int, Sequence[Rows]] = {}
+    record_software(store, run)
+    pending: dict[int, list[pa.RecordBatch]] = {}
+    risk, size = Risk(), 0
 
-    def publish() -> None:
-        for i, table in enumerate(tables):
-            store.publish(table, run.id, {snapshot: rows[i] for snapshot, rows in pending.items()})
-        pending.clear()
+    def numbered(snapshot: int) -> tuple[int, Any]:
+        return snapshot, load(snapshot) if load else snapshot
 
-    started = published = time.monotonic()
+    def in_arrow(given: Any) -> tuple[int, list[pa.RecordBatch]]:
+        snapshot, loaded = given if load else numbered(given)
+        keys = {"run": run.id, "snapshot": snapshot}
+        rows = zip(tables, work(loaded), strict=True)
+        return snapshot, [as_arrow(table, {**keys, **columns}) for table, columns in rows]
+
+    results = each(in_arrow, todo, title=title, load=numbered if load else None, alone=alone)
     try:
-        with progress.bar(title, len(todo)) as update:
-            inputs = read_ahead(load, todo) if load else todo
-            for done, (snapshot, loaded) in enumerate(zip(todo, inputs, strict=True), 1):
-                pending[snapshot] = work(loaded)
-                update(done, f"{done} of {len(todo)}")
-                now = time.monotonic()
-                at_risk = max(_SECONDS_AT_RISK, _SHARE_AT_RISK * (now - started))
-                if _is_full(pending) or now - published > at_risk:
-                    publish()
-                    published = now
+        with closing(results):
+            for snapshot, batches in results:
+                pending[snapshot] = batches
+                size += sum(batch.get_total_buffer_size() for batch in batches)
+                if len(pending) >= _PART_SNAPSHOTS or size >= _PART_BYTES or risk.is_high():
+                    store.publish(tables, run.id, pending)
+                    pending, size = {}, 0
+                    risk.saved()
     finally:
-        publish()
+        store.publish(tables, run.id, pending)
     return len(todo)
-
-
-def read_ahead(load: Callable[[Key], Loaded], keys: Iterable[Key]) -> Iterator[Loaded]:
-    """`map(load, keys)`, with the next one loading in a thread while the last one is used."""
-    with ThreadPoolExecutor(1) as reader:
-        ahead = None
-        for key in keys:
-            ready, ahead = ahead, reader.submit(load, key)
-            if ready is not None:
-                yield ready.result()
-        if ahead is not None:
-            yield ahead.result()
-
-
-def _is_full(pending: Mapping[int, Sequence[Rows]]) -> bool:
-    latest = next(reversed(list(pending.values())))
-    size = sum(getattr(column, "nbytes", 0) for rows in latest for column in rows.values())
-    return len(pending) >= _PART_SNAPSHOTS or len(pending) * size >= _PART_BYTES

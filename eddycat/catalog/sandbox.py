@@ -18,7 +18,7 @@ import psutil
 import pyarrow as pa
 from pyarrow import dataset
 
-from eddycat.catalog.database import clear_errors, define
+from eddycat.catalog.database import clear_errors, define, no_rows
 from eddycat.catalog.schema import Table
 from eddycat.errors import EddycatError
 
@@ -70,6 +70,8 @@ def _answer(root: Path, query: str) -> bytes:
 
     def scan(table: Table) -> str:
         parts = sorted(map(str, (root / table.name).glob("*/*.parquet")))
+        if not parts:
+            return no_rows(table)
         connection.register(f"parts_of_{table.name}", dataset.dataset(parts, format="parquet"))
         return f"FROM parts_of_{table.name}"
 

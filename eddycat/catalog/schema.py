@@ -37,17 +37,27 @@ _STRUCTURE = Column(
 
 RUN_LOG = Table(
     "run_log",
-    "A row each time a run starts or finishes. The `runs` view sums it up.",
+    "A row for each thing that happens to a run. The `runs` view sums it up.",
     (
         Column("entry", "INTEGER", "Position in the log"),
         _RUN,
-        Column("event", "VARCHAR", "`started` or `finished`"),
+        Column("event", "VARCHAR", "`started`, `finished`, `chosen` by `use`, or `pruned`"),
         Column("kind", "VARCHAR", "What the run makes"),
         Column("name", "VARCHAR", "The family or model that it is for"),
         Column("parent", "VARCHAR", "The run that it builds on"),
         Column("settings", "VARCHAR", "Everything that decides its rows, as JSON"),
         Column("version", "VARCHAR", "The version of eddycat"),
         Column("time", "TIMESTAMP", "When, in UTC"),
+    ),
+)
+
+SOFTWARE = Table(
+    "software",
+    "The versions that a run was started with, and any others that it was resumed with.",
+    (
+        _RUN,
+        Column("package", "VARCHAR", "eddycat, Python, or a library that its numbers depend on"),
+        Column("version", "VARCHAR", "Its version"),
     ),
 )
 
@@ -64,8 +74,8 @@ SNAPSHOTS = Table(
         Column("time_plus", "DOUBLE", "Its time; NULL with no time step", "ν/u_τ²"),
         Column("sequence", "INTEGER", "Files named alike but for a number share a sequence"),
         Column("frame", "DOUBLE", "Its time within the sequence, in time steps"),
-        Column("bytes", "BIGINT", "The file's size"),
-        Column("modified_ns", "BIGINT", "When the file was last written"),
+        Column("bytes", "BIGINT", "The file's size, with that of any data files that it names"),
+        Column("modified_ns", "BIGINT", "When it was last written; for several files, a checksum"),
         Column("fingerprint", "VARCHAR", "A hash of its velocity values"),
     ),
 )
@@ -338,6 +348,7 @@ TRACKS = Table(
 
 TABLES = (
     RUN_LOG,
+    SOFTWARE,
     SNAPSHOTS,
     STATISTICS,
     STRUCTURES,

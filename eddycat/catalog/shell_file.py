@@ -30,7 +30,8 @@ def furnish(root: Path) -> None:
     """Write what `root` lacks, and `catalog.duckdb` anew if the views have changed since."""
     edition = xxhash.xxh3_64_hexdigest(repr([views(), TABLES]).encode())
     note = root / ".views"
-    if (root / _NAME).exists() and note.exists() and note.read_text() == edition:
+    needed = [note, root / _NAME, *(root / t.name / "empty" / "000000.parquet" for t in TABLES)]
+    if all(path.exists() for path in needed) and note.read_text() == edition:
         return
     for name, data in _files().items():
         publish = replacing if name == Path(_NAME) else creating

@@ -6,7 +6,7 @@ named after the fingerprints of the snapshots that it covers.
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, fields
+from dataclasses import fields
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -18,11 +18,12 @@ from eddycat.catalog.database import fetch
 from eddycat.catalog.runs import Run, digest
 from eddycat.catalog.schema import SNAPSHOTS, STATISTICS
 from eddycat.catalog.store import Rows, Store
-from eddycat.errors import EddycatError
+from eddycat.errors import DamagedError, EddycatError
 from eddycat.files import creating
 from eddycat.flow.domain import Domain
 from eddycat.flow.parsed import Parsed
-from eddycat.flow.series import Series, Snapshot, Stamp
+from eddycat.flow.readers.stamps import Stamp
+from eddycat.flow.series import Series, Snapshot
 from eddycat.flow.statistics import Statistics
 
 
@@ -36,53 +37,54 @@ def series_run(store: Store, series: Series, step: float) -> Run:
     }
     # An earlier run that began alike may have grown since, and cannot shed its snapshots.
     runs = (Run("series", "flow", None, settings | {"edition": edition}) for edition in count(1))
-    return next(run for run in runs if len(load_snapshots(store, run)) <= len(series))
+    return next(run for run in runs if not _has_grown(store, run))
 
 
 def save_series(store: Store, run: Run, series: Series) -> None:
     """Store what `run` lacks of `series`: added snapshots, and those that are now elsewhere."""
-    revision = store.next_number(SNAPSHOTS, run.id)
-    before = load_snapshots(store, run)
-    changed = {
-        snapshot: record
-        for snapshot, record in enumerate(series.snapshots)
-        if snapshot >= len(before) or record != before[snapshot]
-    }
-    if not changed:
-        return
-    raced = EddycatError(f"Another job added snapshots to {store.root} meanwhile. Run this again.")
-    if any(a.fingerprint != b.fingerprint for a, b in zip(before, series.snapshots, strict=False)):
-        raise raced
-    with suppress(FileExistsError):
-        write_moments(_moments_path(store, run, _moments_name(series.snapshots)), series.overall)
-    if not before:
-        store.write(STATISTICS, run.id, _statistics_rows(series))
-    rows = {"revision": revision, **_snapshot_rows(store.root, changed)}
-    if not store.write(SNAPSHOTS, run.id, rows, revision):
-        raise raced
+    while True:
+        revision = store.next_number(SNAPSHOTS, run.id)
+        before = load_snapshots(store, run)
+        records = dict(enumerate(series.snapshots))
+        if any(before[s].fingerprint != records[s].fingerprint for s in before.keys() & records):
+            raise EddycatError(
+                f"Another job added snapshots to {store.root} meanwhile. Run this again."
+            )
+        if not (moments := _moments_path(store, run, _moments_name(series.snapshots))).exists():
+            write_moments(moments, series.overall)
+        if not store.parts(STATISTICS, run.id):
+            store.write(STATISTICS, run.id, _statistics_rows(series))
+        changed = {s: record for s, record in records.items() if record != before.get(s)}
+        rows = {"revision": revision, **_snapshot_rows(store.root, changed)}
+        if not changed or store.write(SNAPSHOTS, run.id, rows, revision):
+            return
+
+
+def load_domain(run: Run) -> Domain:
+    return Domain.from_json({each.name: run.settings[each.name] for each in fields(Domain)})
 
 
 def load_series(store: Store, run: Run) -> Series:
-    snapshots = load_snapshots(store, run)
+    snapshots = list(load_snapshots(store, run).values())
+    overall = _moments_path(store, run, _moments_name(snapshots))
+    statistics = read_moments(_moments_path(store, run, run.settings["statistics"]))
+    if not overall.exists():
+        raise DamagedError(overall, f"or else {store.root / SNAPSHOTS.name / run.id} lacks a part")
     return Series(
-        Domain.from_json({each.name: run.settings[each.name] for each in fields(Domain)}),
-        snapshots,
-        statistics=read_moments(_moments_path(store, run, run.settings["statistics"])),
-        overall=read_moments(_moments_path(store, run, _moments_name(snapshots))),
-        parsed=Parsed(store.root),
+        load_domain(run), snapshots, statistics, read_moments(overall), Parsed(store.root)
     )
 
 
-def load_snapshots(store: Store, run: Run) -> list[Snapshot]:
+def load_snapshots(store: Store, run: Run) -> dict[int, Snapshot]:
     if not store.parts(SNAPSHOTS, run.id):
-        return []
+        return {}
     rows = fetch(
         store.root,
         f"""SELECT DISTINCT ON (snapshot) * FROM stored_snapshots
             WHERE run = '{run.id}' ORDER BY snapshot, revision DESC""",
     )
-    return [
-        Snapshot(
+    return {
+        row["snapshot"]: Snapshot(
             store.root / row["file"],
             row["place"],
             Stamp(row["bytes"], row["modified_ns"]),
@@ -90,20 +92,25 @@ def load_snapshots(store: Store, run: Run) -> list[Snapshot]:
             *(row[name] for name in ("number", "time_plus", "sequence", "frame")),
         )
         for row in rows
-    ]
+    }
 
 
 def write_moments(path: Path, statistics: Statistics) -> None:
-    with creating(path) as draft, draft.open("wb") as file:
-        np.savez(file, **asdict(statistics))
+    with suppress(FileExistsError), creating(path) as draft, draft.open("wb") as file:
+        np.savez(file, **vars(statistics))
 
 
 def read_moments(path: Path) -> Statistics:
     try:
-        with np.load(path, allow_pickle=False) as arrays:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             return Statistics(**arrays)
-    except (OSError, ValueError, EOFError, BadZipFile) as error:
-        raise EddycatError(f"{path} is missing or damaged. Restore it from a copy.") from error
+    except (FileNotFoundError, ValueError, TypeError, EOFError, BadZipFile) as error:
+        raise DamagedError(path) from error
+
+
+def _has_grown(store: Store, run: Run) -> bool:
+    first = _moments_path(store, run, run.settings["statistics"])
+    return any(path != first for path in first.parent.glob("*.npz"))
 
 
 def _moments_name(snapshots: Sequence[Snapshot]) -> str:

@@ -9,18 +9,21 @@ import typer
 
 from eddycat._version import __version__
 from eddycat.cli import (
+    check,
     demo,
     explain,
     export,
     info,
     ingest,
     inspect,
+    prune,
     report,
     serve,
     simulate,
     sql,
     track,
     train,
+    use,
 )
 from eddycat.errors import EddycatError
 
@@ -43,6 +46,9 @@ for command in (
     serve.app,
     report.report,
     export.export,
+    check.check,
+    use.use,
+    prune.prune,
 ):
     app.command()(command)
 

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from eddycat.cli.options import CatalogPath, Device, Seed
+from eddycat.cli.options import CatalogPath, Device, Scheduler, Seed, Workers
 
 
 def explain(
@@ -45,6 +45,8 @@ def explain(
         bool, Option("--keep-fields", help="For pointwise: keep every point's values.")
     ] = False,
     device: Device = "auto",
+    workers: Workers = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Give each structure its SHAP value for a model's prediction.
 

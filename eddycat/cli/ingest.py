@@ -4,7 +4,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from eddycat.cli.describing import with_file_options
-from eddycat.cli.options import Sources
+from eddycat.cli.options import Scheduler, Sources, Workers
 
 
 @with_file_options
@@ -41,6 +41,8 @@ def ingest(
     keep_statistics: Annotated[
         bool, Option("--keep-statistics", help="Keep the statistics, however the new files differ.")
     ] = False,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
     **options: Any,
 ) -> None:
     """Find the Q events in snapshots, and store them in a catalog.

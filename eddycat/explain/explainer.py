@@ -7,13 +7,12 @@ from typing import Any
 from eddycat.catalog.catalog import Catalog
 from eddycat.catalog.database import fetch
 from eddycat.catalog.runs import Run
-from eddycat.catalog.schema import ATTRIBUTIONS, CALIBRATIONS, EXPLANATIONS
+from eddycat.catalog.schema import CALIBRATIONS
 from eddycat.catalog.store import Rows
+from eddycat.catalog.workers import each
 from eddycat.explain.calibration import Calibration
 from eddycat.explain.game import Game
 from eddycat.explain.models import Model
-
-VALUE_TABLES = (ATTRIBUTIONS, EXPLANATIONS)
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,8 @@ class Explainer:
         """The run's calibration: measured once, and the same when the run is resumed."""
         store = self.catalog.store
         if not store.parts(CALIBRATIONS, run.id):
-            store.write(CALIBRATIONS, run.id, vars(measure()))
+            (measured,) = each(lambda _: measure(), [None], title="Calibrating")
+            store.write(CALIBRATIONS, run.id, vars(measured))
         query = f"SELECT * EXCLUDE (run) FROM stored_calibrations WHERE run = '{run.id}'"
         return Calibration(**fetch(self.catalog.path, query)[0])
 

@@ -4,9 +4,11 @@ from torch import nn
 
 from eddycat import progress
 from eddycat.catalog.catalog import Catalog, open
+from eddycat.catalog.damage import for_a_job
 from eddycat.catalog.database import fetch
 from eddycat.catalog.runs import Run
 from eddycat.catalog.schema import LABELS
+from eddycat.catalog.workers import hired
 from eddycat.errors import EddycatError, require_choice, require_positive, require_seed
 from eddycat.explain.controls import deletion_curves, shifted_control
 from eddycat.explain.estimators import ESTIMATORS
@@ -17,6 +19,7 @@ from eddycat.explain.sampling import TOLERANCE
 from eddycat.explain.shap_family import find_shap_structures
 from eddycat.explain.structure_values import store_values
 from eddycat.explain.training import shortfall
+from eddycat.explain.travelling import load_for_workers
 from eddycat.files import PathLike
 from eddycat.flow.devices import explained_out_of_memory
 from eddycat.flow.series import Snapshots
@@ -40,6 +43,8 @@ def explain(
     hole: Hole | None = None,
     keep_fields: bool = False,
     device: str = "auto",
+    workers: int | None = None,
+    scheduler: str | None = None,
 ) -> Catalog:
     """Explain a model's predictions, by default the last trained one's on its test snapshots.
 
@@ -48,8 +53,9 @@ def explain(
     are stored under `name`. `snapshots` is a slice, "START:STOP", or some numbers.
     `shifted` and `deletion` add the two controls. The method `pointwise` makes the `shap` family
     instead, at the threshold `hole`. Snapshots that are already explained are not done again.
+    `workers` or a Dask `scheduler` share out the snapshots, and each worker takes its own GPU.
     """
-    cat = open(catalog).pinned()
+    cat = for_a_job(catalog)
     require_choice("method", method, (*ESTIMATORS, "pointwise"))
     require_choice("loss", loss, LOSSES)
     require_positive(tolerance=tolerance)
@@ -65,13 +71,14 @@ def explain(
     if shifted and not cat.series.grid.homogeneous:
         raise EddycatError("--shifted moves structures along a periodic axis, and there is none.")
     gradient = method in ("fast", "pointwise")
-    loaded = load_model(cat, model, name=name, lag=lag, device=device, gradient=gradient)
+    load = load_for_workers if scheduler or (workers or 1) > 1 else load_model
+    loaded = load(cat, model, name=name, lag=lag, device=device, gradient=gradient)
     chosen = _choose(cat, loaded, players, snapshots)
     if loaded.run and (warning := shortfall(cat, loaded.run)):
         progress.note(warning)
 
     explainer = Explainer(cat, loaded, method, loss, family, float(tolerance), seed)
-    with explained_out_of_memory():
+    with hired(workers, scheduler), explained_out_of_memory():
         if method == "pointwise":
             run, new = find_shap_structures(
                 explainer, chosen, hole=hole or "auto", keep_fields=keep_fields

@@ -4,7 +4,6 @@ import copy
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -63,8 +62,12 @@ def load_model(
     lag: int | None = None,
     device: str | torch.device = "auto",
     gradient: bool = True,
+    idle: bool = False,
 ) -> Model:
-    """A baseline or stored model by its name (None for the one trained last), or a module."""
+    """A baseline or stored model by its name (None for the one trained last), or a module.
+
+    One that is to stay `idle` needs no memory for its passes.
+    """
     require_positive(lag=lag)
     where, series = choose_device(device), catalog.series
     test, design, run = series.split().test, None, None
@@ -91,14 +94,14 @@ def load_model(
         predictor, _ = load_forecast(catalog, run, where)
         name, lag, test = run.name, run.settings["lag"], run.settings["split"]["test"]
         digest, design = (
-            xxhash.xxh3_64_hexdigest(weights_path(catalog, run).read_bytes()),
+            xxhash.xxh3_64_hexdigest(catalog.weights_path(run).read_bytes()),
             predictor.design,
         )
 
     grid = series.grid
-    require_memory(
-        pass_bytes(design, grid, gradient=gradient), where, f"Explaining `{name}` on this grid"
-    )
+    if not idle:
+        needed = pass_bytes(design, grid, gradient=gradient)
+        require_memory(needed, where, f"Explaining `{name}` on this grid")
     fitting = (
         free_memory(where) / 2 // pass_bytes(design or _UNKNOWN_DESIGN, grid, gradient=gradient)
     )
@@ -126,14 +129,10 @@ def pass_bytes(design: Design | None, grid: Grid, *, gradient: bool) -> float:
     return per_point * _padded_points(design, grid)
 
 
-def weights_path(catalog: Catalog, run: Run) -> Path:
-    return catalog.path / "models" / run.id / "weights.safetensors"
-
-
 def load_forecast(catalog: Catalog, run: Run, device: torch.device) -> tuple[Forecast, Any]:
     """A stored U-net, for inference only, and the note that was stored with it."""
-    remedy = "Restore it from a copy, or delete it and train again."
-    tensors, note = load_tensors(weights_path(catalog, run), remedy=remedy)
+    remedy = "Run `eddycat check` on the catalog, and then train it again."
+    tensors, note = load_tensors(catalog.weights_path(run), remedy=remedy)
     design = Design.of(run.settings["architecture"], note["width"])
     with torch.random.fork_rng(devices=[]):
         forecast = Forecast(design, catalog.series, from_cells(catalog.series, np.zeros(())))

@@ -7,8 +7,8 @@ import torch
 from torch import nn
 
 from eddycat import progress
-from eddycat.catalog.jobs import read_ahead
 from eddycat.catalog.store import Rows
+from eddycat.catalog.workers import read_ahead
 from eddycat.explain.pairs import Pair, PairReader
 
 

@@ -1,17 +1,16 @@
 """Shapley values of a family's structures, snapshot by snapshot, into the catalog."""
 
 from collections.abc import Callable, Sequence
-from itertools import islice
 
 import numpy as np
 
-from eddycat import progress
 from eddycat.catalog.jobs import missing, run_job
+from eddycat.catalog.kinds import VALUE_TABLES
 from eddycat.catalog.runs import Run
 from eddycat.catalog.store import Rows
 from eddycat.explain.calibration import Calibration, calibrate
 from eddycat.explain.estimators import shapley
-from eddycat.explain.explainer import VALUE_TABLES, Explainer, outcome
+from eddycat.explain.explainer import Explainer, outcome
 from eddycat.explain.game import Game
 
 
@@ -27,12 +26,9 @@ def store_values(
     todo = missing(store, run, VALUE_TABLES, snapshots)
 
     def measure() -> Calibration:
-        with progress.bar("Calibrating", 1) as update:
-            # A snapshot with hardly a structure would show no bias, whatever the model.
-            game = max(islice(map(games, todo), 3), key=lambda game: game.energies.sum())
-            calibration = calibrate(game, tolerance=explainer.tolerance, seed=explainer.seed)
-            update(1, "16-bit arithmetic is harmless" if calibration.half_precision else "")
-        return calibration
+        # A snapshot with hardly a structure would show no bias, whatever the model.
+        game = max(map(games, snapshots[:3]), key=lambda game: game.energies.sum())
+        return calibrate(game, tolerance=explainer.tolerance, seed=explainer.seed)
 
     needed = todo and explainer.method == "fast" and not explainer.model.is_linear
     calibration = explainer.calibration(run, measure) if needed else None

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from eddycat import progress
-from eddycat.catalog.jobs import read_ahead
+from eddycat.catalog.workers import read_ahead
 from eddycat.errors import EddycatError
 from eddycat.explain.muon import Muon
 from eddycat.explain.pairs import Pair

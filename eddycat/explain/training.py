@@ -12,12 +12,14 @@ from torch import nn
 
 from eddycat import progress
 from eddycat.catalog.catalog import Catalog, open
+from eddycat.catalog.damage import for_a_job, set_aside
 from eddycat.catalog.database import fetch
+from eddycat.catalog.kinds import TEST_TABLES
 from eddycat.catalog.runs import Run
 from eddycat.catalog.schema import PREDICTION_ERRORS, TRAINING_CURVES
 from eddycat.errors import EddycatError, require_choice, require_positive, require_seed
 from eddycat.explain.advection import Shift, Trace, advection
-from eddycat.explain.models import load_forecast, pass_bytes, require_name, weights_path
+from eddycat.explain.models import load_forecast, pass_bytes, require_name
 from eddycat.explain.pairs import Pair, PairReader
 from eddycat.explain.predictability import require_predictable
 from eddycat.explain.predictors import Forecast
@@ -49,7 +51,7 @@ def train(
     The model is stored under `name`, by default the architecture's. A call that was interrupted
     is taken up by the same call.
     """
-    cat = open(catalog).pinned()
+    cat = for_a_job(catalog)
     require_choice("architecture", architecture, ARCHITECTURES)
     require_positive(minutes=minutes, lag=lag)
     seed, lag = require_seed(seed), int(lag)
@@ -72,13 +74,18 @@ def train(
 
     settings = {"architecture": architecture, "minutes": float(minutes), "lag": lag, "seed": seed}
     run = Run("model", name, cat.series_run.id, settings | {"split": split._asdict()})
-    weights = weights_path(cat, run)
+    weights = cat.weights_path(run)
     checkpoint = cat.path / "scratch" / f"{run.id}.safetensors"
+    scored = [part for table in TEST_TABLES for part in cat.store.parts(table, run.id)]
     with cat.runs.running(run), explained_out_of_memory():
         if weights.exists():
             progress.note(f"`{name}` is already trained with these options.")
         else:
-            saved = load_tensors(checkpoint, remedy="Delete it.") if checkpoint.exists() else None
+            for part in scored:  # they are of weights that have been lost
+                set_aside(cat.path, part)
+            saved = None
+            with suppress(EddycatError):  # none, or a damaged one
+                saved = load_tensors(checkpoint, remedy="")
             start = partial(_trainer, series, carry, run, where)
             width = saved[1]["width"] if saved else _width(series, pairs["train"], run, start)
             trainer = start(pairs["train"], width, saved[1]["steps"] if saved else 0)
@@ -90,7 +97,7 @@ def train(
                 trained = trainer.forecast.state_dict()
                 save_tensors(weights, trained, note | {"curve": trainer.curve}, publish=creating)
         checkpoint.unlink(missing_ok=True)
-        if not cat.store.parts(PREDICTION_ERRORS, run.id):
+        if not all(cat.store.parts(table, run.id) for table in TEST_TABLES):
             forecast, note = load_forecast(cat, run, where)
             cat.store.write(TRAINING_CURVES, run.id, _columns(note["curve"]))
             predictors = {name: forecast, "persistence": nn.Identity(), "advection": forecast.carry}

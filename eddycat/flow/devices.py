@@ -1,10 +1,17 @@
 """Which device torch runs on, and how much memory it has."""
 
+import getpass
+import socket
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
+from itertools import count
+from pathlib import Path
 
 import psutil
 import torch
+from filelock import BaseFileLock, FileLock, Timeout
 
 from eddycat.errors import EddycatError
 
@@ -18,6 +25,27 @@ def choose_device(name: str | torch.device = "auto") -> torch.device:
     if str(name) not in present:
         raise EddycatError(f"There is no device {name} here. Use --device {' or '.join(present)}.")
     return torch.device(name)
+
+
+def own_device(name: str) -> torch.device:
+    """As `choose_device`, but the workers of one machine take its GPUs in turn."""
+    device = choose_device(name)
+    if device.type == "cuda" and device.index is None:
+        device = torch.device("cuda", _seat()[0] % torch.cuda.device_count())
+        torch.cuda.set_device(device)
+    return device
+
+
+@cache
+def _seat() -> tuple[int, BaseFileLock]:
+    """The lowest number that no other living worker has, and the lock that holds it."""
+    for number in count():
+        name = f"eddycat-{getpass.getuser()}-{socket.gethostname()}-{number}.lock"
+        lock = FileLock(Path(tempfile.gettempdir(), name), blocking=False, thread_local=False)
+        with suppress(Timeout):
+            lock.acquire()
+            break
+    return number, lock
 
 
 def free_memory(device: torch.device) -> int:

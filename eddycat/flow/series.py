@@ -16,6 +16,7 @@ from eddycat.flow.grid import Field, Floats, Grid
 from eddycat.flow.parsed import Parsed
 from eddycat.flow.readers.formats import is_scattered
 from eddycat.flow.readers.recording import Slab, open_recording
+from eddycat.flow.readers.stamps import Stamp
 from eddycat.flow.scales import Scales
 from eddycat.flow.statistics import Statistics
 
@@ -38,18 +39,6 @@ class Fingerprint:
         return xxhash.xxh3_64_hexdigest(b"".join(running.digest() for running in self._hashes))
 
 
-class Stamp(NamedTuple):
-    """What the file system says of a file. While it stands, the contents need no checking."""
-
-    bytes: int
-    modified_ns: int
-
-    @classmethod
-    def of(cls, path: Path) -> "Stamp":
-        status = path.stat()
-        return cls(status.st_size, status.st_mtime_ns)
-
-
 @dataclass(frozen=True)
 class Snapshot:
     """Where a snapshot is, and when. `frame` counts time steps within its `sequence`."""
@@ -64,11 +53,6 @@ class Snapshot:
     time_plus: float | None
     sequence: int
     frame: float
-
-    @property
-    def is_untouched(self) -> bool:
-        """Whether the file system vouches for it."""
-        return not is_scattered(self.path) and Stamp.of(self.path) == self.stamp
 
 
 class Split(NamedTuple):
@@ -134,9 +118,14 @@ class Series:
                 rescale(component, (mean / factor).astype(like), like.type(factor))
             yield rows, [component.astype(np.float32, copy=False) for component in slab]
 
-    def _as_stored(self, snapshot: int) -> Iterator[tuple[slice, Slab]]:
+    def verify(self, snapshot: int) -> None:
+        """Read a snapshot from its file, which must have the values that were ingested."""
+        for _ in self._as_stored(snapshot, verify=True):
+            pass
+
+    def _as_stored(self, snapshot: int, *, verify: bool = False) -> Iterator[tuple[slice, Slab]]:
         record = self.require(snapshot)
-        kept = self.parsed.read(record.fingerprint)
+        kept = None if verify else self.parsed.read(record.fingerprint)
         if kept and str(Fingerprint(self.components).update(kept)) == record.fingerprint:
             yield slice(0, len(self.grid.y)), kept
             return
@@ -149,7 +138,8 @@ class Series:
             f"{record.path} has changed since it was ingested as snapshot {snapshot}. "
             "Put the original back, or run `eddycat ingest` with --rebuild."
         )
-        touched = not record.is_untouched
+        # The stamp of scattered data would cost more than its fingerprint, if it is one of many.
+        touched = verify or is_scattered(record.path) or Stamp.of(record.path) != record.stamp
         fingerprint = Fingerprint(self.components)
         with open_recording(record.path, self.domain.description) as recording:
             if (recording.shape, recording.components) != (self.domain.shape, self.components):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from eddycat import progress
 from eddycat.catalog.catalog import Catalog, open
-from eddycat.catalog.jobs import read_ahead
+from eddycat.catalog.workers import read_ahead
 from eddycat.errors import EddycatError, require_choice, require_positive
 from eddycat.files import PathLike
 from eddycat.flow.grid import Axis, Field, Floats

@@ -1,5 +1,6 @@
 """Where structures lie along one axis, periodic or bounded."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numba
@@ -22,35 +23,52 @@ class Extent(NamedTuple):
     """Whether it rings a periodic axis, and so has no beginning."""
 
 
-def extent(
-    axis: Axis, owner: Indices, start: Indices, stop: Indices, section: Floats, volume: Floats
-) -> Extent:
-    """Structures of the given `volume`, from their pieces.
+class Pieces(NamedTuple):
+    """Each covers the points `start:stop` of an axis with a cross-`section`, and belongs to the
+    structure `owner`, counted from 0."""
 
-    Each piece covers the points `start:stop` of the axis with a cross-`section`, and belongs to
-    the structure `owner`, counted from 0.
+    owner: Indices
+    start: Indices
+    stop: Indices
+    section: Floats
+
+
+def running_moment(axis: Axis) -> Floats:
+    """Up to each face, the integral of the distance from the axis's first point."""
+    return _running(axis, axis.points - axis.points[0])
+
+
+def extent(
+    axis: Axis,
+    bounds: Indices,
+    moment: Floats,
+    volume: Floats,
+    pieces_of: Callable[[NDArray[np.bool_]], Pieces],
+) -> Extent:
+    """From each structure's first point and end, its first `moment` and its `volume`.
+
+    Those do not tell where a structure lies that touches both ends of a periodic axis, so the
+    pieces of such structures are asked for.
     """
     size, structures = len(axis), len(volume)
-    first, end = _outermost(owner, start, stop, structures)
-    offsets = axis.points - axis.points[0]
-
-    def mean(values: Floats, among: Indices | slice = slice(None)) -> Floats:
-        running = np.concatenate([[0], np.cumsum(values * axis.widths)])
-        pieces = owner[among], start[among], stop[among], section[among]
-        return _integrals(running, *pieces, structures) / volume
-
-    centroid = mean(offsets)
+    first, end = bounds.T.copy()
+    centroid = moment / volume
     fills = np.zeros(structures, np.bool_)
     period = axis.period or 0.0
     if period and (at_seam := (first == 0) & (end == size)).any():
-        pieces = np.flatnonzero(at_seam[owner])
-        rank = (np.cumsum(at_seam) - 1)[owner[pieces]]
-        first[at_seam], end[at_seam] = _occupied_arcs(rank, start[pieces], stop[pieces], size)
+        owner, start, stop, section = pieces_of(at_seam)
+
+        def mean(values: Floats, among: NDArray[np.bool_]) -> Floats:
+            chosen = owner[among], start[among], stop[among], section[among]
+            return _integrals(_running(axis, values), *chosen, structures) / volume
+
+        rank = (np.cumsum(at_seam) - 1)[owner]
+        first[at_seam], end[at_seam] = _occupied_arcs(rank, start, stop, size)
         fills = end - first == size
-        centroid += period * mean(np.ones(size), pieces[start[pieces] < first[owner[pieces]]])
+        centroid += period * mean(np.ones(size), start < first[owner])
         if fills.any():
-            angles = 2 * np.pi * offsets / period
-            rings = pieces[fills[owner[pieces]]]
+            angles = 2 * np.pi * (axis.points - axis.points[0]) / period
+            rings = fills[owner]
             turn = np.arctan2(mean(np.sin(angles), rings), mean(np.cos(angles), rings))
             centroid[fills] = turn[fills] * period / (2 * np.pi)
         # Rounding must not carry a centroid on the seam to the far end of the box.
@@ -73,15 +91,8 @@ def _occupied_arcs(
     return gap_start + gap_length, np.where(gap_length > 0, gap_start, size)
 
 
-@numba.njit(cache=True, nogil=True)
-def _outermost(
-    owner: Indices, start: Indices, stop: Indices, count: int
-) -> tuple[Indices, Indices]:
-    first, end = np.full(count, np.iinfo(np.int64).max), np.zeros(count, np.int64)
-    for piece, structure in enumerate(owner):
-        first[structure] = min(first[structure], start[piece])
-        end[structure] = max(end[structure], stop[piece])
-    return first, end
+def _running(axis: Axis, values: Floats) -> Floats:
+    return np.concatenate([[0], np.cumsum(values * axis.widths)])
 
 
 @numba.njit(cache=True, nogil=True)

@@ -1,26 +1,39 @@
 """A family of structures is a scalar field, a scale to measure it by, and sign classes."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from eddycat.flow.grid import Field, Floats, Grid
-from eddycat.flow.series import Series
 from eddycat.flow.statistics import Statistics
 
 Classes = NDArray[np.uint8]
+Slabs = Iterable[tuple[slice, list[Field]]]
 Criterion = Callable[[int, slice, list[Field]], tuple[Field, Classes]]
 """From a snapshot's number, some rows of y and their fluctuations to a new array with the family's
 field there, and the classes."""
+
+# A criterion with a margin gets slabs of this many points, so that the margins are a small share.
+_THICK_SLAB_POINTS = 2_000_000
+
+
+class Intense(NamedTuple):
+    rows: slice
+    velocity: list[Field]
+    intensity: Field
+    """The field over its scale, which is zero on a wall and where the scale is."""
+    classes: Classes
 
 
 class Family:
     """A point is intense where field > H × scale. Intense neighbours of one class, from 1, join.
 
-    `scale` is (y, z, x), with one entry along each homogeneous axis. A criterion that needs
-    neighbours in y asks for the `whole` snapshot. `usual_hole` is where percolation looks first.
+    `scale` is (y, z, x), with one entry along each homogeneous axis. The criterion is given a
+    `margin` of rows on either side of a slab or, for None, the whole snapshot. `usual_hole` is
+    where percolation looks first.
     """
 
     def __init__(
@@ -30,43 +43,71 @@ class Family:
         scale: Floats,
         grid: Grid,
         *,
-        whole: bool = False,
+        margin: int | None = 0,
         usual_hole: float = 1.0,
     ) -> None:
         self.name, self.grid, self.usual_hole = name, grid, usual_hole
-        self._whole = whole
-        self._criterion = criterion
+        self._criterion, self._margin = criterion, margin
         never = (scale <= 0) | grid.on_wall[:, None, None]
         self._per_scale = (1 / np.where(never, np.inf, scale)).astype(np.float32)
 
-    def slabs(self, series: Series, snapshot: int) -> Iterable[tuple[slice, list[Field]]]:
-        if self._whole:
-            return [(slice(0, len(self.grid.y)), list(series.fluctuations(snapshot)))]
-        return series.slabs(snapshot)
-
-    def intensity(self, snapshot: int, rows: slice, velocity: list[Field]) -> tuple[Field, Classes]:
-        """The field over its scale, which is zero on a wall and where the scale is; the classes."""
-        field, classes = self._criterion(snapshot, rows, velocity)
-        field *= self._per_scale[rows]
-        return field, classes
+    def intensities(self, snapshot: int, slabs: Slabs) -> Iterator[Intense]:
+        for rows, given, velocity in with_margins(slabs, self.grid, self._margin):
+            field, classes = self._intensity(snapshot, given, velocity)
+            own = slice(rows.start - given.start, rows.stop - given.start)
+            yield Intense(rows, [each[own] for each in velocity], field[own], classes[own])
 
     def unsigned(self) -> "Family":
         """The same intense points, all of one class."""
 
         def criterion(snapshot: int, rows: slice, velocity: list[Field]) -> tuple[Field, Classes]:
-            field, classes = self.intensity(snapshot, rows, velocity)
+            field, classes = self._intensity(snapshot, rows, velocity)
             return field, np.ones_like(classes)
 
-        return Family(self.name, criterion, np.ones((1, 1, 1)), self.grid, whole=self._whole)
+        ones = np.ones((1, 1, 1))
+        return Family(self.name, criterion, ones, self.grid, margin=self._margin)
+
+    def _intensity(
+        self, snapshot: int, rows: slice, velocity: list[Field]
+    ) -> tuple[Field, Classes]:
+        field, classes = self._criterion(snapshot, rows, velocity)
+        field *= self._per_scale[rows]
+        return field, classes
+
+
+def with_margins(
+    slabs: Slabs, grid: Grid, margin: int | None
+) -> Iterator[tuple[slice, slice, list[Field]]]:
+    """Consecutive rows, those with their margins, and the fluctuations of the latter."""
+    if margin == 0:
+        yield from ((rows, rows, velocity) for rows, velocity in slabs)
+        return
+    ny, nz, nx = grid.shape
+    height = ny if margin is None else max(margin + 1, _THICK_SLAB_POINTS // (nz * nx))
+    margin = margin or 0
+    held: list[tuple[int, Field]] = []  # each row that is still needed, with its index
+    start = 0
+    for rows, velocity in slabs:
+        held += enumerate(np.stack(velocity, axis=1), rows.start)
+        while start < ny and rows.stop >= min(ny, start + height + margin):
+            # The last rows get as many neighbours as a derivative at the edge takes.
+            stop = ny if start + height + margin >= ny else start + height
+            given = slice(held[0][0], min(ny, stop + margin))
+            block = np.stack([row for j, row in held if j < given.stop], axis=1)
+            held = [(j, row) for j, row in held if j >= stop - margin]
+            yield slice(start, stop), given, list(block)
+            start = stop
 
 
 class _QEvents(Family):
     """Its field is scaled as it is made, which saves `ingest` a pass."""
 
     def __init__(self, statistics: Statistics, grid: Grid) -> None:
-        super().__init__("q", self.intensity, statistics.uv_scale, grid)
+        super().__init__("q", self._intensity, statistics.uv_scale, grid)
 
-    def intensity(self, snapshot: int, rows: slice, velocity: list[Field]) -> tuple[Field, Classes]:
+    def _intensity(
+        self, snapshot: int, rows: slice, velocity: list[Field]
+    ) -> tuple[Field, Classes]:
         uv, classes = np.empty_like(velocity[0]), np.empty(velocity[0].shape, np.uint8)
         _quadrants(velocity[0], velocity[1], self._per_scale[rows], uv, classes)
         return uv, classes

@@ -1,7 +1,8 @@
 """Choosing the threshold H: as given, or where percolation finds the most structures."""
 
+import math
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -9,11 +10,12 @@ from eddycat import progress
 from eddycat.catalog.catalog import Catalog
 from eddycat.catalog.runs import Run
 from eddycat.catalog.schema import PERCOLATION
-from eddycat.errors import EddycatError, require_positive
+from eddycat.catalog.workers import each
+from eddycat.errors import EddycatError, require_positive, require_room
 from eddycat.flow.grid import Floats
 from eddycat.flow.series import Series, sample_of
 from eddycat.ingest.families import Family
-from eddycat.ingest.percolation import percolate
+from eddycat.ingest.percolation import BYTES_A_POINT, percolate
 
 Hole = float | Literal["auto"]
 
@@ -23,6 +25,12 @@ _WIDE_SWEEP = 0.1 * 40 ** (np.arange(-10, 30) / 19)
 # The sample: as many snapshots as hold this many points, within these bounds.
 _SAMPLE_POINTS = 50e6
 _SAMPLE_SNAPSHOTS = (8, 200)
+
+
+class Threshold(NamedTuple):
+    hole: float
+    store_sweep: Callable[[Catalog, Run], None]
+    """Stores the sweep beside a family's run, if one was made."""
 
 
 def parse_hole(hole: float | str | None) -> Hole | None:
@@ -57,13 +65,10 @@ def choose_hole(
     *,
     small_below: float | None,
     sweep: bool,
-) -> tuple[float, Callable[[Catalog, Run], None]]:
-    """H, and a function that stores the sweep beside a family's run, if one was made.
-
-    A sweep is made for `auto`, or if `sweep` asks for one.
-    """
+) -> Threshold:
+    """A sweep is made for `auto`, or if `sweep` asks for one."""
     if hole != "auto" and not sweep:
-        return hole, lambda _catalog, _run: None
+        return Threshold(hole, lambda _catalog, _run: None)
     sample = sample_of(snapshots, series.grid.shape, _SAMPLE_POINTS, _SAMPLE_SNAPSHOTS)
     # In a plane, four sign classes may never join up, however low H is. The intense points do.
     for swept, steps in ((family, _SWEEP), (family, _WIDE_SWEEP), (family.unsigned(), _WIDE_SWEEP)):
@@ -89,17 +94,16 @@ def choose_hole(
             rows = {"hole": holes, "structures": structures, "largest_share": largest_share}
             catalog.store.write(PERCOLATION, run.id, rows)
 
-    return float(holes[structures.argmax()]) if hole == "auto" else hole, store
+    return Threshold(float(holes[structures.argmax()]) if hole == "auto" else hole, store)
 
 
 def _mean_sweep(
     series: Series, family: Family, sample: list[int], holes: Floats, small_below: float | None
 ) -> tuple[Floats, Floats]:
-    totals = np.zeros((3, len(holes)))
-    with progress.bar("Percolation", len(sample)) as update:
-        for done, snapshot in enumerate(sample, 1):
-            slabs = family.slabs(series, snapshot)
-            totals += percolate(slabs, family, holes, small_below=small_below, snapshot=snapshot)
-            update(done)
-    structures, largest, intense = totals
+    def sweep(snapshot: int) -> Floats:
+        require_room(BYTES_A_POINT * math.prod(series.grid.shape), "A sweep of --hole")
+        slabs = series.slabs(snapshot)
+        return percolate(slabs, family, holes, small_below=small_below, snapshot=snapshot)
+
+    structures, largest, intense = np.sum(list(each(sweep, sample, title="Percolation")), axis=0)
     return structures / len(sample), largest / np.where(intense > 0, intense, np.nan)

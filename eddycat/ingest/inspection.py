@@ -23,13 +23,14 @@ from eddycat.flow.readers.description import Description
 from eddycat.flow.readers.options import Options, read_options
 from eddycat.flow.readers.recording import Frame, Recording, open_recording
 from eddycat.flow.readers.sources import find_files
+from eddycat.flow.readers.stamps import Stamp
 from eddycat.flow.scales import Scales
 from eddycat.flow.scan import scan
 from eddycat.flow.series import sample_of
 from eddycat.ingest.arrays import as_file, is_in_memory
 from eddycat.ingest.plan import require_statistics
 from eddycat.ingest.plausibility import check_axes, check_mean_flow
-from eddycat.ingest.survey import Surveyed, frames_of
+from eddycat.ingest.scanner import Surveyed, frames_of
 from eddycat.ingest.timeline import describe_breaks, place_in_time, time_step
 
 # The sample: as many snapshots as hold this many points, within these bounds.
@@ -149,7 +150,8 @@ def _snapshots(
         if read_all:
             with open_recording(path, said) as recording:
                 frames = recording.frames
-        found += [Surveyed.of(path, frame, scales) for frame in frames]
+        stamp = Stamp(0, 0)  # nothing is stored
+        found += [Surveyed.of(path, stamp, frame, scales) for frame in frames]
     return found
 
 

@@ -9,8 +9,9 @@ from typing import Any, Unpack
 from eddycat import progress
 from eddycat.catalog import folder
 from eddycat.catalog.catalog import Catalog
-from eddycat.catalog.runs import Run
-from eddycat.catalog.stored_series import save_series
+from eddycat.catalog.damage import for_a_job, is_whole
+from eddycat.catalog.stored_series import load_domain, save_series
+from eddycat.catalog.workers import hired
 from eddycat.errors import EddycatError
 from eddycat.files import PathLike
 from eddycat.flow.parsed import Parsed
@@ -24,7 +25,7 @@ from eddycat.ingest.other_families import find_family, note_what_lags
 from eddycat.ingest.overlap import update_overlap
 from eddycat.ingest.plan import extended_series, new_series
 from eddycat.ingest.recipes import BUILT_IN, parse_families, recipe_for
-from eddycat.ingest.segment import report_found, segment_snapshots
+from eddycat.ingest.segment import store_family
 from eddycat.ingest.timeline import describe_breaks
 
 _HOLE_IN_A_VOLUME = 1.75
@@ -41,6 +42,8 @@ def ingest(
     percolation: bool = False,
     rebuild: bool = False,
     keep_statistics: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
     **options: Unpack[Options],
 ) -> Catalog:
     """Find the Q events in snapshots, and store them in the catalog `into`.
@@ -52,6 +55,7 @@ def ingest(
     before anything is stored.
 
     `families` adds `streak`, `vortex` or functions of your own, as in docs/families.md.
+    `workers` shares the snapshots among so many processes, and `scheduler` among a Dask cluster's.
     """
     given, said = read_options(**options)
     asked = parse_families(families)
@@ -63,12 +67,12 @@ def ingest(
     if rebuild and keep_statistics:
         raise EddycatError("Give --rebuild or --keep-statistics, not both.")
     root = Path(into).expanduser().resolve()
-    before = Catalog(root).pinned() if folder.is_catalog(root) else None
-    if before is None:
-        folder.require_vacant(root)
-    elif not before.current("series"):
-        before = None
-    described = said.over(before.series.domain.description) if before else said
+    before = _existing(root)
+    old_run = before.series_run if before else None
+    if before and not rebuild and not is_whole(before):
+        progress.note("The catalog's record of its snapshots is damaged, so it is made anew.")
+        rebuild = True
+    described = said.over(load_domain(old_run).description) if old_run else said
     previous = before.current("structures") if before else {}
     if "q" in previous:
         holes["q"] = holes.get("q") or previous["q"].settings["hole"]
@@ -84,48 +88,48 @@ def ingest(
     if vortex is None and "vortex" in previous:
         vortex = previous["vortex"].settings["definition"]
 
-    parsed = before.series.parsed if before else Parsed(root)
-    with ExitStack() as until_stored:
-        until_stored.enter_context(parsed.staging())
-        if is_in_memory(sources):
-            sources = until_stored.enter_context(as_file(sources, root))
-        paths = find_files(sources, described)
-        if before is None or rebuild:
-            series_run, series = new_series(paths, given, described, root, parsed, replacing=before)
-        else:
-            series_run = before.series_run
-            series = extended_series(
-                series_run, before.series, paths, given, said, root, keep_statistics=keep_statistics
-            )
-        recipes = {name: recipe_for(name, own, series, vortex) for name, own in others.items()}
-        family = q_events(series.statistics, series.grid)
-        everything = range(len(series))
-        chosen, store_sweep = choose_hole(
-            holes.get("q") or ("auto" if series.grid.is_plane else _HOLE_IN_A_VOLUME),
-            series,
-            family,
-            everything,
-            small_below=small_below,
-            sweep=percolation,
-        )
-        folder.create(root)
-        parsed.publish()
-        catalog = Catalog(root)
-        save_series(catalog.store, series_run, series)
+    with hired(workers, scheduler):
+        parsed = before.series.parsed if before and not rebuild else Parsed(root)
+        with ExitStack() as until_stored:
+            until_stored.enter_context(parsed.staging())
+            if is_in_memory(sources):
+                sources = until_stored.enter_context(as_file(sources, root))
+            paths = find_files(sources, described)
+            if before is None or rebuild:
+                series_run, series = new_series(paths, given, described, root, parsed, old_run)
+            else:
+                series_run = before.series_run
+                series = extended_series(
+                    before, paths, given, said, keep_statistics=keep_statistics
+                )
+            recipes = {name: recipe_for(name, own, series, vortex) for name, own in others.items()}
+            family = q_events(series.statistics, series.grid)
+            q_hole = holes.get("q") or ("auto" if series.grid.is_plane else _HOLE_IN_A_VOLUME)
+            sizes: dict[str, Any] = {"small_below": small_below, "sweep": percolation}
+            threshold = choose_hole(q_hole, series, family, range(len(series)), **sizes)
+            folder.create(root)
+            parsed.publish()
+            catalog = Catalog(root)
+            save_series(catalog.store, series_run, series)
 
-    settings = {"hole": chosen, "small_below": small_below}
-    run = Run("structures", family.name, series_run.id, settings)
-    with catalog.runs.running(series_run), catalog.runs.running(run):
-        store_sweep(catalog, run)
-        segmented = segment_snapshots(catalog, run, series, family, everything)
-    report_found(catalog, run, segmented)
-    for name, recipe in recipes.items():
-        thresholds: dict[str, Any] = {"hole": holes.get(name), "small_below": small_below}
-        find_family(catalog.pinned(), name, recipe, previous, sweep=percolation, **thresholds)
-    update_overlap(catalog)
+        with catalog.runs.running(series_run):
+            settings = {"small_below": small_below}
+            store_family(catalog, series_run, series, family, threshold, settings)
+        for name, recipe in recipes.items():
+            find_family(catalog.pinned(), name, recipe, previous, hole=holes.get(name), **sizes)
+        update_overlap(catalog)
     note_what_lags(catalog, previous)
     _report(series)
     return catalog
+
+
+def _existing(root: Path) -> Catalog | None:
+    """The catalog that is added to, if it has a series."""
+    folder.require_vacant(root)
+    if not folder.is_catalog(root):
+        return None
+    catalog = for_a_job(root)
+    return catalog if catalog.current("series") else None
 
 
 def _report(series: Series) -> None:

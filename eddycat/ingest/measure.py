@@ -1,5 +1,6 @@
 """The columns of the `structures` table, from labelled stretches. No full field is touched."""
 
+from functools import partial
 from typing import Any
 
 import numba
@@ -10,7 +11,7 @@ from eddycat.catalog.labels import Labels
 from eddycat.catalog.schema import CLASSES
 from eddycat.flow import tensors
 from eddycat.flow.grid import Floats, Grid
-from eddycat.ingest.extent import Extent, extent
+from eddycat.ingest.extent import Extent, Indices, Pieces, extent, running_moment
 from eddycat.ingest.threshold import Stretches
 
 _TYPES = np.array(CLASSES, object)
@@ -34,19 +35,21 @@ def measure(
 ) -> dict[str, Any]:
     """An array for each column, or None for one that this grid does not have."""
     nz = len(grid.z)
-    owner = labels.structure_id.astype(np.int64) - 1
     structures = int(labels.structure_id.max(initial=0))
-    j, k, i = labels.indices(grid.shape)
-    dy, dz = grid.y.widths[j], grid.z.widths[k]
-    stop = i + labels.length.astype(np.int64)
-    dx = grid.x.faces[stop] - grid.x.faces[i]
-    section = dy * dz
-
-    totals = _totals(owner, structures, labels.length, dx, section, grid.mirror[j], stretches.sums)
-    points, volume, mirrored_uv, uv_size, u, v, uv, uu, vv, ww, uw, vw = totals.T
-    x = extent(grid.x, owner, i, stop, section, volume)
-    y = extent(grid.y, owner, j, j + 1, dz * dx, volume)
-    z = extent(grid.z, owner, k, k + 1, dy * dx, volume)
+    totals = np.zeros((structures, 15))
+    bounds = np.tile([max(grid.shape), 0], (structures, 3, 1))
+    widths = grid.y.widths, grid.z.widths, grid.x.faces
+    moments = tuple(map(running_moment, grid.axes))
+    for own, sums in stretches.sums:
+        slab = labels.start[own], labels.length[own], labels.structure_id[own]
+        _add(totals, bounds, *slab, sums, widths, moments, grid.mirror)
+    points, volume, mirrored_uv, uv_size, u, v, uv, uu, vv, ww, uw, vw = totals.T[:12]
+    y, z, x = (
+        extent(
+            grid.axes[i], bounds[:, i], totals[:, 12 + i], volume, partial(_cut, labels, grid, i)
+        )
+        for i in range(3)
+    )
 
     upper = grid.nearer_upper_wall(y.centroid)
     away = np.where(upper, -1, 1)
@@ -98,27 +101,57 @@ def measure(
 
 
 @numba.njit(cache=True, nogil=True)
-def _totals(
-    owner: NDArray[np.int64],
-    structures: int,
+def _add(
+    totals: Floats,
+    bounds: Indices,
+    start: Indices,
     length: NDArray[np.int32],
-    dx: Floats,
-    section: Floats,
-    mirror: Floats,
+    structure_id: NDArray[np.int32],
     sums: Floats,
-) -> Floats:
-    """For each structure: points, volume, the integral of mirrored uv, the plain sum of |uv|, and
-    the other integrals of `Stretches.sums`."""
-    totals = np.zeros((structures, 12))
-    for i, structure in enumerate(owner):
-        total, own = totals[structure], sums[i]
-        total[0] += length[i]
-        total[1] += section[i] * dx[i]
-        total[2] += section[i] * mirror[i] * own[2]
+    widths: tuple[Floats, Floats, Floats],
+    moments: tuple[Floats, ...],
+    mirror: Floats,
+) -> None:
+    """Add some stretches to each structure's `bounds` along y, z and x, and to its `totals`:
+    points, volume, the integral of mirrored uv, the plain sum of |uv|, the other integrals of
+    `Stretches.sums`, and the first moments along y, z and x."""
+    dys, dzs, faces = widths
+    along_y, along_z, along_x = moments
+    nx = len(faces) - 1
+    line = start[0] // nx if len(start) else 0
+    j, k = divmod(line, len(dzs))
+    for n in range(len(start)):
+        while start[n] >= (line + 1) * nx:
+            line += 1
+            j, k = (j, k + 1) if k + 1 < len(dzs) else (j + 1, 0)
+        i = start[n] - line * nx
+        stop = i + length[n]
+        dy, dz, dx = dys[j], dzs[k], faces[stop] - faces[i]
+        total, box, own = totals[structure_id[n] - 1], bounds[structure_id[n] - 1], sums[n]
+        section = dy * dz
+        total[0] += length[n]
+        total[1] += section * dx
+        total[2] += section * mirror[j] * own[2]
         total[3] += own[8]
         for column in range(8):
-            total[4 + column] += section[i] * own[column]
-    return totals
+            total[4 + column] += section * own[column]
+        total[12] += (along_y[j + 1] - along_y[j]) * (dz * dx)
+        total[13] += (along_z[k + 1] - along_z[k]) * (dy * dx)
+        total[14] += (along_x[stop] - along_x[i]) * section
+        box[0, 0], box[0, 1] = min(box[0, 0], j), j + 1
+        box[1, 0], box[1, 1] = min(box[1, 0], k), max(box[1, 1], k + 1)
+        box[2, 0], box[2, 1] = min(box[2, 0], i), max(box[2, 1], stop)
+
+
+def _cut(labels: Labels, grid: Grid, axis: int, chosen: NDArray[np.bool_]) -> Pieces:
+    """The stretches of the chosen structures, as pieces along z (axis 1) or x (axis 2)."""
+    among = np.flatnonzero(np.insert(chosen, 0, False)[labels.structure_id])
+    some = Labels._make(column[among] for column in labels)
+    j, k, i = some.indices(grid.shape)
+    owner, stop, dy = some.structure_id.astype(np.int64) - 1, i + some.length, grid.y.widths[j]
+    if axis == 2:
+        return Pieces(owner, i, stop, dy * grid.z.widths[k])
+    return Pieces(owner, k, k + 1, dy * (grid.x.faces[stop] - grid.x.faces[i]))
 
 
 def _truncated(grid: Grid, y: Extent, z: Extent, x: Extent) -> NDArray[np.bool_]:

@@ -8,7 +8,7 @@ from eddycat.catalog.runs import Run
 from eddycat.catalog.schema import SEGMENTATIONS, TRACKS, Table
 from eddycat.ingest.hole import Hole, choose_hole
 from eddycat.ingest.recipes import BUILT_IN, Recipe, family_of
-from eddycat.ingest.segment import report_found, segment_snapshots
+from eddycat.ingest.segment import store_family
 
 
 def find_family(
@@ -29,15 +29,11 @@ def find_family(
         if rebuilt or before.settings["definition"] == recipe.definition:
             hole = before.settings["hole"]
     everything = range(len(series))
-    chosen, store_sweep = choose_hole(
+    threshold = choose_hole(
         hole or "auto", series, family, everything, small_below=small_below, sweep=sweep
     )
-    settings = {"hole": chosen, "small_below": small_below, "definition": recipe.definition}
-    run = Run("structures", name, catalog.series_run.id, settings)
-    with catalog.runs.running(run):
-        store_sweep(catalog, run)
-        segmented = segment_snapshots(catalog, run, series, family, everything)
-    report_found(catalog, run, segmented)
+    settings = {"small_below": small_below, "definition": recipe.definition}
+    store_family(catalog, catalog.series_run, series, family, threshold, settings)
 
 
 def note_what_lags(catalog: Catalog, previous: Mapping[str, Run]) -> None:

@@ -6,23 +6,24 @@ Two hills are joined up to the highest level at which they touch. Going down thr
 hills then only grow and merge, which one union-find follows (as in Newman and Ziff, 2001).
 """
 
-from collections.abc import Iterable
-
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from eddycat.flow.grid import Field, Floats
-from eddycat.ingest.families import Classes, Family
+from eddycat.ingest.families import Classes, Family, Slabs
 from eddycat.ingest.label import find_root
 from eddycat.ingest.measure import smallness
 
 Levels = NDArray[np.uint8]
 Ids = NDArray[np.int32]
 
+BYTES_A_POINT = 16
+"""What a sweep takes at its peak: unlike one threshold, it holds the whole snapshot."""
+
 
 def percolate(
-    slabs: Iterable[tuple[slice, list[Field]]],
+    slabs: Slabs,
     family: Family,
     holes: Floats,
     *,
@@ -35,9 +36,8 @@ def percolate(
     ny, nz, nx = grid.shape
     in_fours = np.pad(holes.astype(np.float32), (0, -len(holes) % 4), constant_values=np.inf)
     levels, classes = np.empty((2, ny * nz, nx), np.uint8)
-    for rows, velocity in slabs:
+    for rows, _, intensity, signs in family.intensities(snapshot, slabs):
         lines = slice(rows.start * nz, rows.stop * nz)
-        intensity, signs = family.intensity(snapshot, rows, velocity)
         classes[lines] = signs.reshape(-1, nx)
         _count_exceeded(intensity.reshape(-1, nx), in_fours, levels[lines])
 

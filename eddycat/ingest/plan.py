@@ -1,5 +1,6 @@
 """The series that a catalog will hold once some files are added. Nothing is stored here."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,22 +11,25 @@ from eddycat import progress
 from eddycat.catalog.catalog import Catalog
 from eddycat.catalog.runs import Run
 from eddycat.catalog.store import Store
-from eddycat.catalog.stored_series import series_run
-from eddycat.errors import EddycatError, flag
+from eddycat.catalog.stored_series import load_domain, load_snapshots, series_run
+from eddycat.errors import EddycatError, flag, require_room
 from eddycat.flow.domain import Domain
 from eddycat.flow.glance import Glance
 from eddycat.flow.parsed import Parsed
 from eddycat.flow.readers.description import Description
 from eddycat.flow.readers.recording import open_recording
+from eddycat.flow.readers.stamps import Stamp
 from eddycat.flow.scales import Scales
 from eddycat.flow.series import Series, Snapshot
 from eddycat.flow.statistics import Statistics
 from eddycat.ingest.plausibility import check_axes, check_mean_flow
-from eddycat.ingest.survey import Surveyed, frames_of, survey
+from eddycat.ingest.scanner import Surveyed, frames_of
+from eddycat.ingest.survey import survey
 from eddycat.ingest.timeline import JITTER, place_in_time, time_step
 
 # The most that added snapshots may move the volume mean of u′v′ before the user must decide.
 _TOLERATED_DRIFT = 0.05
+_BYTES_FOR_A_POINTS_STATISTICS = 500
 
 
 def new_series(
@@ -34,19 +38,20 @@ def new_series(
     said: Description,
     root: Path,
     parsed: Parsed,
-    *,
-    replacing: Catalog | None = None,
+    replacing: Run | None,
 ) -> tuple[Run, Series]:
     """A series with statistics of its own, over `paths` and the files of the one it replaces."""
     inherited, old_step = Scales(), None
     if replacing is not None:
-        inherited = replacing.series.domain.stated
-        old_step = replacing.series_run.settings["step"]
-        paths = _with_catalogued(paths, replacing.series.snapshots)
+        inherited, old_step = load_domain(replacing).stated, replacing.settings["step"]
+        paths = _with_catalogued(paths, list(load_snapshots(Store(root), replacing).values()))
     with open_recording(paths[0], said) as first:
         glance = Glance.at(first, frames_of(first)[0].place)
         check_axes(first, glance)
         domain = Domain.of(first, glance, said, given, inherited)
+    if domain.grid.may_be_masked:
+        work = f"With no periodic axis, each point of {paths[0]} has its own statistics, which"
+        require_room(_BYTES_FOR_A_POINTS_STATISTICS * math.prod(domain.grid.shape), work)
     files, statistics = survey(paths, domain, root, parsed)
     assert statistics is not None
     require_statistics(domain, statistics, paths[0])
@@ -82,21 +87,20 @@ def require_statistics(domain: Domain, statistics: Statistics, path: Path) -> No
 
 
 def extended_series(
-    run: Run,
-    series: Series,
+    catalog: Catalog,
     paths: Sequence[Path],
     given: Scales,
     said: Description,
-    root: Path,
     *,
     keep_statistics: bool,
 ) -> Series:
-    """`series` with the new snapshots among `paths` added, and moved ones found again."""
+    """Its series with the new snapshots among `paths` added, and moved ones found again."""
+    run, series, root = catalog.series_run, catalog.series, catalog.path
     _require_same_options(given, said, series.domain, paths[0], root)
     snapshots = list(series.snapshots)
     numbers = {(record.path, record.place): snapshot for snapshot, record in enumerate(snapshots)}
-    stamped = {record.path: record for record in snapshots}
-    unread = [path for path in paths if path not in stamped or not stamped[path].is_untouched]
+    stamps = {record.path: record.stamp for record in snapshots}
+    unread = [path for path in paths if path not in stamps or Stamp.of(path) != stamps[path]]
     if not unread:
         return series
 

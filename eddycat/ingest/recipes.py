@@ -1,26 +1,26 @@
-"""Families that are a function of one whole snapshot: streaks, vortices, and a user's own."""
+"""Families that are a function of the flow: streaks, vortices, and a user's own."""
 
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 import xxhash
 
-from eddycat import progress
 from eddycat.catalog.catalog import Catalog
 from eddycat.catalog.runs import digest
+from eddycat.catalog.workers import each
 from eddycat.errors import EddycatError, require_choice
 from eddycat.files import creating
 from eddycat.flow.gradients import gradient
-from eddycat.flow.grid import Field, Floats, Grid
+from eddycat.flow.grid import Axis, Field, Floats, Grid
 from eddycat.flow.readers.description import listed
 from eddycat.flow.series import Series
 from eddycat.ingest import vortices
-from eddycat.ingest.families import Classes, Family
+from eddycat.ingest.families import Classes, Family, with_margins
 
 BUILT_IN = ("q", "streak", "vortex")
 _VORTICES = {
@@ -56,6 +56,8 @@ class Recipe:
     scale: float | None = None
     """What H multiplies. By default, the field's rms over time and the homogeneous axes."""
     usual_hole: float = 1.0
+    margin: int | None = None
+    """The rows of y that it needs on either side of a point; None for all."""
 
     def evaluate(self, name: str, flow: Flow) -> tuple[Field, Classes]:
         result = self.function(flow)
@@ -108,50 +110,58 @@ def recipe_for(name: str, function: Function | None, series: Series, vortex: str
         return Recipe(function, xxhash.xxh3_64_hexdigest(arrays[0].tobytes() + arrays[1].tobytes()))
     if name == "streak":
         rms = float(series.statistics.volume_rms(grid)[0])
-        return Recipe(streak, "streak", 1.0 if grid.wall_units else rms)
+        return Recipe(streak, "streak", 1.0 if grid.wall_units else rms, margin=0)
     choices = {"swirl": vortices.swirling_strength} if grid.is_plane else _VORTICES
     vortex = vortex or next(iter(choices))
     require_choice("vortex", vortex, choices)
     criterion = choices[vortex]
     # A sixth power of the gradient has an rms far above its usual values.
     usual_hole = 0.1 if vortex == "discriminant" else 1.0
-    return Recipe(lambda flow: criterion(flow.gradient), vortex, usual_hole=usual_hole)
+    return Recipe(lambda flow: criterion(flow.gradient), vortex, usual_hole=usual_hole, margin=2)
 
 
 def family_of(catalog: Catalog, name: str, recipe: Recipe) -> Family:
     series = catalog.series
 
-    def criterion(_snapshot: int, _rows: slice, velocity: list[Field]) -> tuple[Field, Classes]:
-        return recipe.evaluate(name, _flow(series, np.array(velocity)))
+    def criterion(_snapshot: int, rows: slice, velocity: list[Field]) -> tuple[Field, Classes]:
+        return recipe.evaluate(name, _flow(series, np.array(velocity), rows))
 
     scale = (
         _rms(catalog, name, recipe) if recipe.scale is None else np.full((1, 1, 1), recipe.scale)
     )
-    return Family(name, criterion, scale, series.grid, whole=True, usual_hole=recipe.usual_hole)
+    return Family(
+        name, criterion, scale, series.grid, margin=recipe.margin, usual_hole=recipe.usual_hole
+    )
 
 
-def _flow(series: Series, fluctuations: Field) -> Flow:
-    return Flow(fluctuations, series.mean_flow, series.grid)
+def _flow(series: Series, fluctuations: Field, rows: slice = slice(None)) -> Flow:
+    grid = series.grid
+    if len(fluctuations[0]) < len(grid.y):
+        grid = replace(grid, y=Axis(grid.y.points[rows]))
+    return Flow(fluctuations, series.mean_flow[:, rows], grid)
 
 
 def _rms(catalog: Catalog, name: str, recipe: Recipe) -> Floats:
     """About zero. It is taken once, so that snapshots that are added later share the threshold."""
     series, axes = catalog.series, catalog.series.grid.homogeneous
-    path = (
-        catalog.path
-        / "moments"
-        / catalog.series_run.id
-        / f"{digest([name, recipe.definition])}.npy"
-    )
+    folder = catalog.path / "moments" / catalog.series_run.id
+    path = folder / f"{digest([name, recipe.definition])}.npy"
+
+    def sums(snapshot: int) -> Floats:
+        """Of the squares, and of the points where the field is known."""
+        found = np.zeros((2, *series.statistics.uv.shape))
+        for rows, given, slab in with_margins(series.slabs(snapshot), series.grid, recipe.margin):
+            field, _ = recipe.evaluate(name, _flow(series, np.array(slab), given))
+            field = field[rows.start - given.start : rows.stop - given.start]
+            known = np.isfinite(field)
+            found[0, rows] = np.square(field, dtype=np.float64).sum(
+                axes, keepdims=True, where=known
+            )
+            found[1, rows] = known.sum(axes, keepdims=True)
+        return found
+
     if not path.exists():
-        squares, samples = np.zeros((2, *series.statistics.uv.shape))
-        with progress.bar("Scaling", len(series)) as update:
-            for snapshot in range(len(series)):
-                field, _ = recipe.evaluate(name, _flow(series, series.fluctuations(snapshot)))
-                known = np.isfinite(field)
-                squares += np.square(field, dtype=np.float64).sum(axes, keepdims=True, where=known)
-                samples += known.sum(axes, keepdims=True)
-                update(snapshot + 1, name)
+        squares, samples = reduce(np.add, each(sums, range(len(series)), title="Scaling"))
         with suppress(FileExistsError), creating(path) as draft, draft.open("wb") as file:
             np.save(file, np.sqrt(squares / np.maximum(samples, 1)))
     return np.load(path, allow_pickle=False)

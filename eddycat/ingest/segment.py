@@ -11,20 +11,21 @@ from eddycat import progress
 from eddycat.catalog.catalog import Catalog
 from eddycat.catalog.database import fetch
 from eddycat.catalog.jobs import run_job
+from eddycat.catalog.kinds import SEGMENT_TABLES
 from eddycat.catalog.labels import Labels
 from eddycat.catalog.runs import Run
-from eddycat.catalog.schema import LABELS, SEGMENTATIONS, STRUCTURES, UV_ROWS
 from eddycat.catalog.store import Rows
+from eddycat.errors import EddycatError
 from eddycat.flow.grid import Field
 from eddycat.flow.series import Series
-from eddycat.ingest.families import Classes, Family
+from eddycat.ingest.families import Classes, Family, Slabs
+from eddycat.ingest.hole import Threshold
 from eddycat.ingest.label import label
 from eddycat.ingest.measure import measure
 from eddycat.ingest.threshold import find_stretches
 from eddycat.ingest.uv_rows import uv_rows
 
-# In this order a structure is never seen without its labels.
-SEGMENT_TABLES = (LABELS, STRUCTURES, UV_ROWS, SEGMENTATIONS)
+_MOST_STRUCTURES = 50_000_000
 
 
 class Segmented(NamedTuple):
@@ -36,7 +37,7 @@ class Segmented(NamedTuple):
 
 
 def segment(
-    slabs: Iterable[tuple[slice, list[Field]]],
+    slabs: Slabs,
     family: Family,
     *,
     hole: float,
@@ -49,8 +50,7 @@ def segment(
     invalid, unknown = np.zeros((2, *grid.shape) if grid.may_be_masked else (2, 0), np.bool_)
 
     def intensities() -> Iterator[tuple[Field, Classes, list[Field]]]:
-        for rows, slab in slabs:
-            intensity, classes = family.intensity(snapshot, rows, slab)
+        for rows, slab, intensity, classes in family.intensities(snapshot, slabs):
             if grid.may_be_masked:
                 invalid[rows] = np.isnan(slab[0])
                 unknown[rows] = invalid[rows] | np.isnan(intensity)
@@ -60,6 +60,11 @@ def segment(
 
     stretches = find_stretches(intensities(), hole, grid)
     labels = label(stretches, grid)
+    if (found := labels.structure_id.max(initial=0)) > _MOST_STRUCTURES:
+        raise EddycatError(
+            f"Snapshot {snapshot} has {found:,} `{family.name}` structures, and the limit is "
+            f"{_MOST_STRUCTURES:,}. That many are noise: raise --hole, or filter the field."
+        )
     columns = measure(stretches, labels, grid, small_below=small_below)
     areas = np.full(len(grid.y), grid.z.length * grid.x.length)
     if invalid.any():
@@ -88,7 +93,23 @@ def segment_snapshots(
     return run_job(catalog.store, run, SEGMENT_TABLES, snapshots, work, title="Segmenting")
 
 
-def report_found(catalog: Catalog, run: Run, segmented: int) -> None:
+def store_family(
+    catalog: Catalog,
+    parent: Run,
+    series: Series,
+    family: Family,
+    threshold: Threshold,
+    settings: dict[str, Any],
+) -> None:
+    """A run of structures over the whole series, with the sweep that chose its threshold."""
+    run = Run("structures", family.name, parent.id, {"hole": threshold.hole, **settings})
+    with catalog.runs.running(run):
+        threshold.store_sweep(catalog, run)
+        segmented = segment_snapshots(catalog, run, series, family, range(len(series)))
+    _report(catalog, run, segmented)
+
+
+def _report(catalog: Catalog, run: Run, segmented: int) -> None:
     (stored,) = fetch(
         catalog.path,
         f"""SELECT sum(structures) AS found, count(*) AS snapshots
@@ -106,7 +127,7 @@ def report_found(catalog: Catalog, run: Run, segmented: int) -> None:
 
 def _rows(run: Run, series: Series, family: Family, snapshot: int) -> Sequence[Rows]:
     labels, columns, profile, volume = segment(
-        family.slabs(series, snapshot),
+        series.slabs(snapshot),
         family,
         hole=run.settings["hole"],
         small_below=run.settings["small_below"],

@@ -17,8 +17,9 @@ class Stretches(NamedTuple):
     start: NDArray[np.int64]
     length: NDArray[np.int32]
     sign_class: Classes
-    sums: Floats
-    """(stretch, 9): the integrals along x of u, v, uv, uu, vv, ww, uw and vw; the sum of |uv|."""
+    sums: list[tuple[slice, Floats]]
+    """For each slab, its stretches and their (stretch, 9) integrals along x of u, v, uv, uu, vv,
+    ww, uw and vw, and sum of |uv|. They are too large to copy into one array."""
     line_sums: Floats
     """(line, 2), over all points: the integral along x of uv, and the plain sum of |uv|."""
     components: int
@@ -29,22 +30,18 @@ def find_stretches(
 ) -> Stretches:
     """From consecutive slabs of intensity, classes and fluctuations."""
     nx = len(grid.x)
-    pieces, offset = [], 0
+    pieces, sums, offset, found = [], [], 0, 0
     for intensity, classes, velocity in slabs:
         lines = classes.reshape(-1, nx)
         components = tuple(component.reshape(-1, nx) for component in velocity)
         start, length = _bounds(intensity.reshape(-1, nx), np.float32(hole), lines)
-        pieces.append(
-            (
-                start + offset,
-                length,
-                lines.ravel()[start],
-                _stretch_sums(start, length, components, grid.x.widths),
-                _line_sums(components[0], components[1], grid.x.widths),
-            )
-        )
-        offset += lines.size
-    return Stretches._make([*map(np.concatenate, zip(*pieces, strict=True)), len(components)])
+        line_sums = _line_sums(components[0], components[1], grid.x.widths)
+        pieces.append((start + offset, length, lines.ravel()[start], line_sums))
+        own = slice(found, found + len(start))
+        sums.append((own, _stretch_sums(start, length, components, grid.x.widths)))
+        offset, found = offset + lines.size, own.stop
+    start, length, classes, line_sums = map(np.concatenate, zip(*pieces, strict=True))
+    return Stretches(start, length, classes, sums, line_sums, len(components))
 
 
 @numba.njit(cache=True, nogil=True)

@@ -11,7 +11,7 @@ from statistics import median_low
 from eddycat import progress
 from eddycat.flow.readers.sources import stem_of
 from eddycat.flow.series import Snapshot, moment
-from eddycat.ingest.survey import Surveyed
+from eddycat.ingest.scanner import Surveyed
 
 Clock = tuple[str, float | None]
 """The pattern that a file shares with the rest of its sequence, and its reading, if it has one."""

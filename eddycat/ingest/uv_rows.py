@@ -20,7 +20,9 @@ def uv_rows(
     """The rows of the table `uv_rows`, from the valid area of each row of y."""
     part = np.where(columns["small"], len(CLASSES), columns["quadrant"] - 1)
     sums = np.zeros((len(grid.y), len(_PARTS)))
-    _add(sums, labels.start, labels.structure_id, part, stretches.sums, grid.z.widths, len(grid.x))
+    for own, integrals in stretches.sums:
+        start, owners = labels.start[own], labels.structure_id[own]
+        _add(sums, start, owners, part, integrals, grid.z.widths, len(grid.x))
     sums[:, -1] = stretches.line_sums[:, 0].reshape(len(grid.y), -1) @ grid.z.widths - sums.sum(1)
     heights, folded = np.unique(grid.folded_heights, return_inverse=True)
     parts = zip(_PARTS, sums.T * grid.mirror, strict=True)
@@ -38,7 +40,8 @@ def _add(
     dz: Floats,
     nx: int,
 ) -> None:
-    line = j = k = 0
+    line = start[0] // nx if len(start) else 0
+    j, k = divmod(line, len(dz))
     for stretch in range(len(start)):
         while start[stretch] >= (line + 1) * nx:
             line += 1

@@ -1,16 +1,18 @@
 """The `track` job: stored labels in, links and tracks out."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 from eddycat import progress
 from eddycat.catalog.catalog import Catalog, open
+from eddycat.catalog.damage import for_a_job
 from eddycat.catalog.database import fetch
 from eddycat.catalog.jobs import run_job
+from eddycat.catalog.kinds import TRACK_TABLES
 from eddycat.catalog.labels import Labels
 from eddycat.catalog.runs import Run, digest
-from eddycat.catalog.schema import LINKS, SEGMENTATIONS, STRUCTURES, TRACK_STEPS, TRACKS
+from eddycat.catalog.schema import LINKS, SEGMENTATIONS, STRUCTURES
 from eddycat.catalog.store import Rows
+from eddycat.catalog.workers import hired
 from eddycat.errors import EddycatError
 from eddycat.files import PathLike
 from eddycat.flow.carrying import Carrying
@@ -24,13 +26,20 @@ _LEAST_PERSISTENCE = 0.15
 _SAMPLE_PAIRS = 8
 
 
-def track(catalog: PathLike, *, family: str = "q", carry: bool = True) -> Catalog:
+def track(
+    catalog: PathLike,
+    *,
+    family: str = "q",
+    carry: bool = True,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Catalog:
     """Link a family's structures from each snapshot to the next, and chain the links into tracks.
 
     Structures are first carried as `advection` carries a field, unless `carry` is off. Pairs that
-    are already linked are not done again.
+    are already linked are not done again. `workers` or a Dask `scheduler` share out the linking.
     """
-    cat = open(catalog).pinned()
+    cat = for_a_job(catalog)
     series, structures = cat.series, cat.family_run(family)
     segmented = cat.store.contents(SEGMENTATIONS, structures.id)
     in_time = [snapshot for block in series.split() for snapshot in block if snapshot in segmented]
@@ -44,10 +53,15 @@ def track(catalog: PathLike, *, family: str = "q", carry: bool = True) -> Catalo
     carrying = Carrying.of(series) if carry else Carrying.by_rows(series, 0.0)
     carrier = Carrier(carrying, series.grid)
 
-    @lru_cache(maxsize=2)
+    last_read: dict[int, tuple[Labels, Floats]] = {}
+
     def read(snapshot: int) -> tuple[Labels, Floats]:
-        labels = cat.stretches(snapshot, structures)
-        return labels, volumes_of(labels, series.grid)
+        """The later of one pair is mostly the earlier of the next."""
+        if snapshot not in last_read:
+            labels = cat.stretches(snapshot, structures)
+            last_read.clear()
+            last_read[snapshot] = labels, volumes_of(labels, series.grid)
+        return last_read[snapshot]
 
     def links_from(snapshot: int) -> Sequence[Rows]:
         (now, before), (later, after) = read(snapshot), read(following[snapshot])
@@ -68,7 +82,7 @@ def track(catalog: PathLike, *, family: str = "q", carry: bool = True) -> Catalo
     links = Run("links", family, structures.id, settings)
     # Another snapshot may join two tracks, so tracks are chained anew. That is quick.
     tracks = Run("tracks", family, links.id, {"snapshots": digest(in_time)})
-    with cat.runs.running(links), cat.runs.running(tracks):
+    with hired(workers, scheduler), cat.runs.running(links), cat.runs.running(tracks):
         new = run_job(cat.store, links, [LINKS], following, links_from, title="Linking")
         chained = _chain(cat, links, Lives(carrier, series.scales.dt_plus), in_time, following)
 
@@ -76,7 +90,7 @@ def track(catalog: PathLike, *, family: str = "q", carry: bool = True) -> Catalo
             """Snapshots are asked for in order, less those that are stored already."""
             return next(rows for reached, rows in chained if reached == snapshot)
 
-        run_job(cat.store, tracks, [TRACK_STEPS, TRACKS], in_time, steps_of, title="Chaining")
+        run_job(cat.store, tracks, TRACK_TABLES, in_time, steps_of, title="Chaining", alone=True)
     _report(cat, tracks, new)
     return open(catalog)
 

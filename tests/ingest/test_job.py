@@ -10,7 +10,7 @@ from polars.testing import assert_frame_equal
 
 import eddycat
 from eddycat import EddycatError
-from eddycat.ingest import segment, survey
+from eddycat.ingest import scanner, segment
 from flows import (
     SCALES,
     SHAPE,
@@ -57,7 +57,7 @@ def test_inputs_are_left_untouched(tmp_path):
     assert contents(tmp_path / "flow") == before
 
 
-@pytest.mark.parametrize(("module", "function"), [(survey, "scan"), (segment, "segment")])
+@pytest.mark.parametrize(("module", "function"), [(scanner, "scan"), (segment, "segment")])
 def test_after_ctrl_c_only_the_rest_is_done(module, function, files, ingested, tmp_path, interrupt):
     calls = interrupt(module, function, 10)
     with pytest.raises(KeyboardInterrupt):

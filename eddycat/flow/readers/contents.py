@@ -30,6 +30,11 @@ class Variable:
     def shape(self) -> tuple[int, ...]:
         return tuple(self.data.shape)
 
+    @property
+    def is_elsewhere(self) -> bool:
+        """Whether it may lie in files that the source's stamp does not cover."""
+        return False
+
     def read(self, selection: Selection = ()) -> NDArray[Any]:
         return np.asarray(self.data[selection])
 

@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 
 from eddycat.errors import EddycatError
 from eddycat.flow.grid import Floats
-from eddycat.flow.readers import arrangement, units
+from eddycat.flow.readers import arrangement, limits, units
 from eddycat.flow.readers.contents import Contents, LayoutError, Selection, Variable
 from eddycat.flow.readers.description import Description
 from eddycat.flow.readers.flags import FLAG_NAME, apply_rule, parse_rule
 from eddycat.flow.readers.formats import open_contents
 from eddycat.flow.readers.layouts import recognise
+from eddycat.flow.readers.stamps import Stamp
 from eddycat.flow.scales import Scales
 
 Slab = list[NDArray[np.floating[Any]]]
@@ -25,6 +26,7 @@ Slab = list[NDArray[np.floating[Any]]]
 
 # Slabs of about this many points stay in the processor's cache while they are worked on.
 _SLAB_POINTS = 500_000
+_READ_BYTES = 150_000_000
 
 
 class Frame(NamedTuple):
@@ -58,6 +60,7 @@ class Recording:
         self._sizes = dict(zip(self.order, velocity[0].shape, strict=True))
         nx, ny, nz = (self._sizes.get(axis, 1) for axis in self.roles)
         self.shape: tuple[int, int, int] = (ny, nz, nx)
+        limits.require_grid(self.shape, self._sizes.get("t", 1))
         self._picks = self._components(self._sizes.get("c", len(velocity)))
         self.components = len(self._picks)
         self.length_unit, self.velocity_unit = self._units(velocity)
@@ -90,8 +93,16 @@ class Recording:
         except (EddycatError, TypeError, ValueError) as error:
             raise LayoutError(f"states a scale that cannot be used ({error})") from error
 
+    @cached_property
+    def stamp(self) -> Stamp:
+        return Stamp.of(self.path)
+
     @property
     def frames(self) -> list[Frame]:
+        velocity = self._velocity(0)
+        declared = sum(math.prod(each.shape) * each.data.dtype.itemsize for each in velocity)
+        if declared > self.stamp.bytes and self.is_whole(0) and not velocity[0].is_elsewhere:
+            limits.require_data(declared, self.stamp.bytes)
         if self._numbers != [None] and "t" not in self.order:
             timed = (self.description.coordinates or {}).get("t") != "none"
             times = arrangement.by_number(self.contents, "time") if timed else {}
@@ -124,37 +135,50 @@ class Recording:
         of their cells, and a backward flow is turned round, unless it is wanted `as_stored`.
         """
         ny, nz, nx = self.shape
-        normal = self.roles[1]
         velocity = self._velocity(place)
-        # Where y is not the slowest axis on disk, a slab would cost as much as the whole.
-        in_slabs = self.order.strip("tc")[0] == normal and not self.contents.staggered
-        height = max(1, _SLAB_POINTS // (nz * nx)) if in_slabs else ny
-        if chunks := getattr(velocity[0].data, "chunks", None):
+        dtype = np.dtype(np.float64 if any(v.data.dtype.itemsize > 4 for v in velocity) else "f4")
+        height = max(1, _SLAB_POINTS // (nz * nx))
+        at_once = self._rows_to_read(velocity[0], height, dtype)
+        buffers = np.empty((len(velocity), at_once * nz * nx * self._sizes.get("c", 1)), dtype)
+        centring = self.contents.staggered and not as_stored
+        # The face before the first is the last, which is as still on a wall.
+        below = self._read(place, ny - 1, ny, buffers)[1].copy() if centring else None
+        for first in range(0, ny, at_once):
+            block = self._read(place, first, min(first + at_once, ny), buffers)
+            for start in range(0, len(block[0]), height):
+                slab = [np.ascontiguousarray(each[start : start + height]) for each in block]
+                if below is not None:
+                    slab, below = self._centred(slab, below), slab[1][-1:].copy()
+                if not as_stored and self._backward:
+                    slab = [(-1 if i == 0 else 1) * each[..., ::-1] for i, each in enumerate(slab)]
+                yield slice(first + start, first + start + len(slab[0])), slab
+
+    def _rows_to_read(self, variable: Variable, height: int, dtype: np.dtype[Any]) -> int:
+        """Where y is not the slowest axis on disk, or is chunked, few large reads cost least."""
+        ny, nz, nx = self.shape
+        normal = self.roles[1]
+        best = height if self.order.strip("tc")[0] == normal else ny
+        if chunks := getattr(variable.data, "chunks", None):
             chunk = int(np.max(chunks[self.order.index(normal)]))
-            height = -(-height // chunk) * chunk
-        wide = any(each.data.dtype.itemsize > 4 for each in velocity)
-        size = min(height, ny) * nz * nx * self._sizes.get("c", 1)
-        buffers = np.empty((len(velocity), size), np.float64 if wide else np.float32)
-        flipped = normal in self._descending
-        for start in range(0, ny, height)[:: -1 if flipped else 1]:
-            stop = min(start + height, ny)
-            cuts = {"t": slice(place, place + 1), normal: slice(start, stop)}
-            selection = tuple(cuts.get(a, slice(0, n)) for a, n in self._sizes.items())
-            shape = [cut.stop - cut.start for cut in selection]
-            arrays = [buffer[: math.prod(shape)].reshape(shape) for buffer in buffers]
-            for variable, array in zip(velocity, arrays, strict=True):
-                variable.read_into(selection, array)
-            if self._rule:
-                invalid = apply_rule(self._rule, lambda n, s=selection: self._flags(n, place, s))  # type: ignore[misc]
-                for array in arrays:
-                    np.copyto(array, np.nan, where=invalid)
-            components = [each for array in arrays for each in self._upright(array)]
-            slab = [np.ascontiguousarray(components[pick]) for pick in self._picks]
-            if not as_stored and self.contents.staggered:
-                slab = self._centred(slab)
-            if not as_stored and self._backward:
-                slab = [(-1 if i == 0 else 1) * each[..., ::-1] for i, each in enumerate(slab)]
-            yield slice(ny - stop, ny - start) if flipped else slice(start, stop), slab
+            best = -(-best // chunk) * chunk
+        return min(ny, best, max(1, _READ_BYTES // (3 * nz * nx * dtype.itemsize)))
+
+    def _read(self, place: int, start: int, stop: int, buffers: NDArray[Any]) -> Slab:
+        """Some rows of each component, as views of the `buffers`."""
+        ny, normal = self.shape[0], self.roles[1]
+        rows = slice(ny - stop, ny - start) if normal in self._descending else slice(start, stop)
+        cuts = {"t": slice(place, place + 1), normal: rows}
+        selection = tuple(cuts.get(axis, slice(0, size)) for axis, size in self._sizes.items())
+        shape = [cut.stop - cut.start for cut in selection]
+        arrays = [buffer[: math.prod(shape)].reshape(shape) for buffer in buffers]
+        for variable, array in zip(self._velocity(place), arrays, strict=True):
+            variable.read_into(selection, array)
+        if self._rule:
+            invalid = apply_rule(self._rule, lambda name: self._flags(name, place, selection))
+            for array in arrays:
+                np.copyto(array, np.nan, where=invalid)
+        components = [each for array in arrays for each in self._upright(array)]
+        return [components[pick] for pick in self._picks]
 
     def _upright(self, stored: NDArray[Any]) -> NDArray[Any]:
         """A view of some of a stored array as (component, y, z, x)."""
@@ -168,12 +192,14 @@ class Recording:
         steps = tuple(slice(None, None, -1 if axis in self._descending else 1) for axis in wanted)
         return [order.index(axis) for axis in wanted], steps
 
-    def _centred(self, slab: Slab) -> Slab:
-        """The face before the first is the last on a periodic axis, and as still on a wall."""
+    def _centred(self, slab: Slab, below: NDArray[Any]) -> Slab:
+        """`below` is v on the face under the slab."""
         centred: Slab = []
         for component, axis, name in zip(slab, (2, 0, 1), self.roles, strict=False):
             before = np.roll(component, 1, axis)
-            if name not in (self.description.periodic or "") and name != self.roles[1]:
+            if axis == 0:
+                before[:1] = below
+            elif name not in (self.description.periodic or ""):
                 before.swapaxes(0, axis)[0] = component.swapaxes(0, axis)[0]
             centred.append((component + before) / 2)
         return centred

@@ -39,19 +39,40 @@ def is_scattered(path: Path) -> bool:
     return format_of(path) in _SCATTERED
 
 
+def data_files(path: Path) -> list[Path]:
+    """The other files that hold a source's data."""
+    if not is_scattered(path):
+        return []
+    with _naming(path):
+        return list(import_module(f".{format_of(path)}", __name__).data_files(path))
+
+
 @contextmanager
 def open_contents(path: Path, coordinates: Mapping[str, Any] | None = None) -> Iterator[Contents]:
     """Open a file read-only. What is found wrong while it is open is an error that names it."""
-    try:
+    with _naming(path):
         format = format_of(path) or _sniff(path)
         # A table has no shape until it is known which columns are its coordinates.
         arguments = (path, coordinates) if format == "table" else (path,)
         with import_module(f".{format}", __name__).contents(*arguments) as found:
             yield found
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
     except LayoutError as error:
         raise EddycatError(f"{path} {error}.") from error
     except PermissionError as error:
         raise EddycatError(f"{error.filename or path} may not be read. Check that.") from error
+    except FileNotFoundError as error:
+        raise EddycatError(f"{error.filename or path} cannot be found. Check that.") from error
+    except (MemoryError, OverflowError) as error:
+        raise EddycatError(
+            f"{path} declares an array that does not fit in memory. If that is right, save it as "
+            "HDF5, NetCDF, Zarr, XDMF or .npy, which are read in slabs."
+        ) from error
     except (*_DAMAGE, BadZipFile, zlib.error) as error:
         raise EddycatError(
             f"{path} is cut short, damaged or not the kind of file that its name says: "

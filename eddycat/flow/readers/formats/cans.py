@@ -11,7 +11,7 @@ import numpy as np
 from eddycat.flow.readers.contents import Contents, LayoutError, Variable
 from eddycat.flow.readers.description import Description
 from eddycat.flow.readers.formats.namelist import beside, read_namelist, real
-from eddycat.flow.readers.formats.raw import RawArray
+from eddycat.flow.readers.formats.raw import RawArray, RawVariable
 
 # With a file for each variable, the one for u stands for all three.
 _SIBLINGS = {"vex_": ("vey_", "vez_"), "fld_u": ("fld_v", "fld_w")}
@@ -20,6 +20,18 @@ _NOT_U = re.compile(r"grid.*|(?!vex)\w{3}_(fld|slice).*|vex_slice.*|fld_(?!u)[a-
 
 def is_companion(path: Path) -> bool:
     return bool(_NOT_U.fullmatch(path.stem))
+
+
+def data_files(path: Path) -> list[Path]:
+    return [file for file in _component_files(path)[1:] if file.exists()]
+
+
+def _component_files(path: Path) -> list[Path]:
+    """Those of u, v and w, or `path` alone if it has all three."""
+    for first, others in _SIBLINGS.items():
+        if path.name.startswith(first):
+            return [path.with_name(path.name.replace(first, n, 1)) for n in (first, *others)]
+    return [path]
 
 
 @contextmanager
@@ -32,18 +44,16 @@ def contents(path: Path) -> Iterator[Contents]:
     _, _, centres, faces = np.fromfile(grid, dtype).reshape(4, nz)
     shape, block = (nz, ny, nx), nx * ny * nz * dtype.itemsize
 
-    places = [(path, i * block) for i in range(3)]
-    for first, others in _SIBLINGS.items():
-        if path.name.startswith(first):
-            places = [(path.with_name(path.name.replace(first, n, 1)), 0) for n in (first, *others)]
+    files = _component_files(path)
+    places = [(file, 0) for file in files] if files[1:] else [(path, i * block) for i in range(3)]
     fields, spare = divmod(path.stat().st_size, block)
     if spare not in (0, 2 * dtype.itemsize) or (fields < 4 if places[1][1] else fields != 1):
         raise LayoutError(
             f"has {path.stat().st_size:,} bytes, which are not whole fields of {nx} x {ny} x {nz} "
             "cells. Name a restart file or a vex_fld file, written on the full grid"
         )
-    variables = {
-        name: Variable(RawArray(file, shape, dtype, offset))
+    variables: dict[str, Variable] = {
+        name: RawVariable(RawArray(file, shape, dtype, offset))
         for name, (file, offset) in zip("uvw", places, strict=True)
     }
     if spare:

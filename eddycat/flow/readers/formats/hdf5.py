@@ -58,11 +58,20 @@ class Datasets(Mapping[str, Variable]):
         if name not in self._opened:
             data = h5py.Dataset(h5py.h5d.open(self._file.id, name.encode()), readonly=True)
             described = h5py.h5a.get_num_attrs(data.id)
-            self._opened[name] = _Dataset(data, *_dims_and_unit(data) if described else ())
+            self._opened[name] = dataset = _Dataset(
+                data, *_dims_and_unit(data) if described else ()
+            )
+            dataset.home = self._file
         return self._opened[name]
 
 
 class _Dataset(Variable):
+    home: h5py.File
+
+    @property
+    def is_elsewhere(self) -> bool:
+        return bool(self.data.is_virtual or self.data.external or self.data.file != self.home)
+
     def read(self, selection: Selection = ()) -> NDArray[Any]:
         if selection or self.data.dtype.kind not in "fiu":
             return super().read(selection)

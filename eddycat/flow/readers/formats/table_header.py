@@ -9,8 +9,8 @@ from typing import NamedTuple
 from eddycat.flow.readers import units
 from eddycat.flow.readers.contents import LayoutError
 from eddycat.flow.readers.formats.dialects import Dialect, dialect_of
+from eddycat.flow.readers.limits import MOST_HEADER_BYTES
 
-_LONGEST_HEADER = 100_000
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|[+-]?(nan|inf)", re.IGNORECASE)
 _LINE = re.compile(rb"[^\r\n]+")
 # A name, then perhaps its unit: `x (mm)[mm]`, `U m/s`, `Vector type [-]`.
@@ -49,7 +49,7 @@ class Header(NamedTuple):
 
 def find_start(data: bytes) -> Start:
     """The first line with three numbers in a row, and what separates them."""
-    for line in _LINE.finditer(data, 0, _LONGEST_HEADER):
+    for line in _LINE.finditer(data, 0, MOST_HEADER_BYTES):
         text = line[0].decode("latin-1")
         for separator in (";", "\t", ",", " "):
             fields = text.split() if separator == " " else _split(text, separator)
@@ -57,8 +57,9 @@ def find_start(data: bytes) -> Start:
             if len(fields) > 2 and all(numeric[:3]) and all(fields[:2]):
                 return Start(line.start(), separator, numeric, any("," in f for f in fields[:4]))
     raise LayoutError(
-        "is in no format that is read, and has no rows of numbers. A table needs x, y, u and v, "
-        "as plain or UTF-8 text"
+        "is in no format that is read, and has no rows of numbers"
+        + f" in its first {MOST_HEADER_BYTES:,} bytes" * (len(data) > MOST_HEADER_BYTES)
+        + ". A table needs x, y, u and v, as plain or UTF-8 text"
     )
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from eddycat.flow.readers.contents import Contents, LayoutError
 from eddycat.flow.readers.formats.vtk_xml import grid_contents
+from eddycat.flow.readers.limits import even_points
 
 _TYPES = {"float": "f4", "double": "f8", "int": "i4", "short": "i2", "char": "i1", "long": "i8"}
 
@@ -43,7 +44,7 @@ def contents(path: Path) -> Iterator[Contents]:
                 case [name, columns, rows, kind] if columns.isdigit() and rows.isdigit():
                     arrays[name] = _read(file, (int(rows), int(columns)), kind, text=text)
     even = zip("XYZ", stated["ORIGIN"], stated["SPACING"], stated["DIMENSIONS"], strict=True)
-    points = [nodes.get(axis, start + step * np.arange(n)) for axis, start, step, n in even]
+    points = [nodes.get(axis, even_points(start, step, int(n))) for axis, start, step, n in even]
     yield grid_contents(points, arrays, text=text)
 
 

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from eddycat.flow.grid import cell_centres
 from eddycat.flow.readers.contents import Contents, LayoutError, Variable
 from eddycat.flow.readers.description import Description
+from eddycat.flow.readers.limits import even_points
 
 
 @contextmanager
@@ -51,7 +52,10 @@ def contents(path: Path) -> Iterator[Contents]:
             np.array(root[0].attrib[k].split(), float) for k in ("Origin", "Spacing")
         )
         extent = np.array(pieces[0].attrib["Extent"].split(), int).reshape(3, 2)
-        points = [origin[i] + spacing[i] * np.arange(a, b + 1) for i, (a, b) in enumerate(extent)]
+        points = [
+            even_points(start + step * a, step, b + 1 - a)
+            for start, step, (a, b) in zip(origin, spacing, extent, strict=True)
+        ]
     items = [
         item
         for group in ("FieldData", "Piece/PointData", "Piece/CellData")

@@ -15,7 +15,23 @@ from eddycat.flow.grid import cell_centres
 from eddycat.flow.readers.contents import Contents, LayoutError, Variable
 from eddycat.flow.readers.description import Description
 from eddycat.flow.readers.formats.namelist import beside, read_namelist
-from eddycat.flow.readers.formats.raw import RawArray
+from eddycat.flow.readers.formats.raw import RawArray, RawVariable
+from eddycat.flow.readers.limits import even_points
+
+
+def data_files(path: Path) -> Iterator[Path]:
+    items = ElementTree.fromstring(path.read_bytes().strip()).iter("DataItem")
+    names = {_location(item)[0] for item in items if item.get("Format", "XML").upper() != "XML"}
+    return filter(None, (beside(path, name) for name in names))
+
+
+def _location(item: Element) -> tuple[str, str]:
+    """The file that an item's data is in and, if that is HDF5, the dataset."""
+    text = (item.text or "").strip()
+    name, _, dataset = (
+        text.rpartition(":") if item.get("Format", "").upper() == "HDF" else (text, "", "")
+    )
+    return name.strip(), dataset
 
 
 @contextmanager
@@ -37,7 +53,8 @@ def contents(path: Path) -> Iterator[Contents]:
             group = f"{number}/" if len(grids) > 1 else ""
             for attribute in grid.findall("Attribute"):
                 data = document.array(attribute.findall("DataItem")[0], shape)
-                variables[group + attribute.attrib["Name"]] = Variable(data)
+                kind = RawVariable if isinstance(data, RawArray) else Variable
+                variables[group + attribute.attrib["Name"]] = kind(data)
             if times:
                 variables[f"{group}time"] = Variable(np.array(times[number]))
         known = Description(order="zyx"[-len(shape) :]).over(_xcompact3d(path))
@@ -57,7 +74,7 @@ class _Document:
         lists = [np.ravel(self.array(item)[()]) for item in geometry.findall("DataItem")]
         if kind.startswith("ORIGIN_"):  # these run z, y, x, as the sizes do
             slowest_first = zip(*lists, sizes, strict=True)
-            lists = [start + step * np.arange(int(n)) for start, step, n in slowest_first][::-1]
+            lists = [even_points(start, step, int(n)) for start, step, n in slowest_first][::-1]
         elif not kind.startswith("VXVY"):
             raise LayoutError(f"has a {kind} geometry. Only rectilinear grids are read")
         if on_cells:
@@ -84,8 +101,8 @@ class _Document:
         if format == "XML":
             values = np.array(text.split(), np.float64)
             return values.reshape(shape) if grid else values
-        name, _, dataset = text.rpartition(":") if format == "HDF" else (text, "", "")
-        file = beside(self._path, name.strip())
+        name, dataset = _location(item)
+        file = beside(self._path, name)
         if file is None:
             self.absent.append(name)
         elif format == "HDF":

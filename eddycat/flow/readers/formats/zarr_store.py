@@ -11,6 +11,10 @@ from eddycat.flow.readers.contents import Contents, LayoutError, Variable
 from eddycat.flow.readers.formats.netcdf import AS_STORED, dataset_contents
 
 
+def data_files(path: Path) -> Iterator[Path]:
+    return (file for file in path.rglob("*") if file.is_file())
+
+
 @contextmanager
 def contents(path: Path) -> Iterator[Contents]:
     group = zarr.open_group(path, mode="r", use_consolidated=False)

@@ -1,0 +1,110 @@
+"""`check`: whether a catalog's files are as they were written, and its inputs as they were read."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from eddycat import progress
+from eddycat.catalog.catalog import Catalog, open
+from eddycat.catalog.damage import fault_in, is_whole, remember, stored_files
+from eddycat.catalog.kinds import KINDS, command_for
+from eddycat.catalog.runs import Run
+from eddycat.catalog.workers import each, hired
+from eddycat.errors import EddycatError
+from eddycat.files import PathLike
+from eddycat.flow.series import Series
+
+_MOST_INPUTS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Findings:
+    files: int
+    snapshots: int
+    """How many were read from their inputs."""
+    problems: list[str]
+    """Each names a file or a run, what is wrong with it, and what to do."""
+
+    def __repr__(self) -> str:
+        read = f"{progress.count(self.files, 'file')} of the catalog"
+        read += f" and {progress.count(self.snapshots, 'input snapshot')}" * bool(self.snapshots)
+        found = progress.count(len(self.problems), "problem") if self.problems else "all is well"
+        return "\n".join([*self.problems, f"Checked {read}: {found}."])
+
+
+def check(
+    catalog: PathLike,
+    *,
+    inputs: bool = True,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Findings:
+    """Read every stored file against its checksums, and every input against its fingerprint."""
+    cat = open(catalog)
+    files, snapshots = list(stored_files(cat.path)), 0
+    with hired(workers, scheduler):
+        faults = each(partial(fault_in, thorough=True), files, title="Checking")
+        damaged = {file: fault for file, fault in zip(files, faults, strict=True) if fault}
+        remember(cat.path, list(damaged))
+        problems = [
+            f"{file} is damaged: {fault}. {_remedy(cat, file)}" for file, fault in damaged.items()
+        ]
+        try:
+            cat = cat.pinned()
+            faulted = {file.parent.name for file in damaged}
+            problems += _incomplete(cat, lambda run: run.id not in faulted)
+            if inputs and cat.current("series") and is_whole(cat):
+                snapshots = len(cat.series)
+                problems += _changed_inputs(cat.series)
+        except EddycatError as error:  # what is damaged may keep the rest from being read
+            problems = problems or [str(error)]
+    return Findings(len(files), snapshots, problems)
+
+
+def _remedy(catalog: Catalog, file: Path) -> str:
+    try:
+        run = next(run for run in catalog.runs.all() if run.id == file.parent.name)
+    except (EddycatError, StopIteration):
+        return "To rebuild it, run the jobs that made the catalog again."
+    return _run_again(run)
+
+
+def _run_again(run: Run) -> str:
+    return f"To rebuild it, run `eddycat {command_for(run)}` again as for the run {run.id}."
+
+
+def _incomplete(catalog: Catalog, wanted: Callable[[Run], bool]) -> Iterator[str]:
+    """Finished runs that have lost files."""
+    store, current = catalog.store, {run.id for run in catalog.runs.current()}
+    for run in filter(wanted, catalog.runs.finished()):
+        kind, lacks = KINDS[run.kind], []
+        held = {table.name: store.contents(table, run.id).keys() for table in kind.by_snapshot}
+        expected = set().union(*held.values())
+        if run.id in current and run.kind == "series" and not is_whole(catalog):
+            lacks.append("some of its snapshots or moments")
+        elif run.id in current and run.name == "q" and run.kind == "structures":
+            expected |= set(range(len(catalog.series) if is_whole(catalog) else 0))
+        for table in (*kind.by_snapshot, *kind.once):
+            if absent := expected - held.get(table.name, expected):
+                lacks.append(f"{progress.count(len(absent), 'snapshot')} of `{table.name}`")
+            elif not store.parts(table, run.id):
+                lacks.append(f"its `{table.name}`")
+        if kind.has_weights and not catalog.weights_path(run).exists():
+            lacks.append("its weights")
+        if lacks:
+            yield f"The {run.kind} run `{run.name}` lacks {', '.join(lacks)}. {_run_again(run)}"
+
+
+def _changed_inputs(series: Series) -> list[str]:
+    def complaint(snapshot: int) -> str | None:
+        try:
+            series.verify(snapshot)
+        except EddycatError as error:
+            return str(error)
+        return None
+
+    found = list(filter(None, each(complaint, range(len(series)), title="Inputs")))
+    if more := len(found[_MOST_INPUTS_SHOWN:]):
+        found[_MOST_INPUTS_SHOWN:] = [f"So are {more:,} more inputs gone, changed or unreadable."]
+    return found
