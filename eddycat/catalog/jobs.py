@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from eddycat.catalog.runs import Run, record_software
 from eddycat.catalog.schema import Table
-from eddycat.catalog.store import Rows, Store, as_arrow
+from eddycat.catalog.store import Rows, Store, arrow_schema, as_arrow
 from eddycat.catalog.workers import each
 
 # Few large parts keep queries fast; many small ones lose little to a `kill -9`. A part is
@@ -66,18 +66,20 @@ def run_job(
     def numbered(snapshot: int) -> tuple[int, Any]:
         return snapshot, load(snapshot) if load else snapshot
 
-    def in_arrow(given: Any) -> tuple[int, list[pa.RecordBatch]]:
+    def packed(given: Any) -> tuple[int, list[pa.Buffer]]:
+        """Arrow's own format crosses between processes many times faster than a pickle."""
         snapshot, loaded = given if load else numbered(given)
         keys = {"run": run.id, "snapshot": snapshot}
         rows = zip(tables, work(loaded), strict=True)
-        return snapshot, [as_arrow(table, {**keys, **columns}) for table, columns in rows]
+        return snapshot, [as_arrow(table, {**keys, **own}).serialize() for table, own in rows]
 
-    results = each(in_arrow, todo, title=title, load=numbered if load else None, alone=alone)
+    schemas = list(map(arrow_schema, tables))
+    results = each(packed, todo, title=title, load=numbered if load else None, alone=alone)
     try:
         with closing(results):
-            for snapshot, batches in results:
-                pending[snapshot] = batches
-                size += sum(batch.get_total_buffer_size() for batch in batches)
+            for snapshot, buffers in results:
+                pending[snapshot] = list(map(pa.ipc.read_record_batch, buffers, schemas))
+                size += sum(map(len, buffers))
                 if len(pending) >= _PART_SNAPSHOTS or size >= _PART_BYTES or risk.is_high():
                     store.publish(tables, run.id, pending)
                     pending, size = {}, 0

@@ -1,7 +1,8 @@
 """The volume that two families share, from their stored labels."""
 
+from collections.abc import Iterator
 from functools import partial
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from eddycat.catalog.runs import Run
 from eddycat.catalog.schema import LABELS, OVERLAP
 from eddycat.catalog.store import Rows
 from eddycat.flow.grid import Floats, Grid
+
+_POINTS_AT_ONCE = 10_000_000
 
 
 def update_overlap(catalog: Catalog) -> None:
@@ -29,10 +32,21 @@ def update_overlap(catalog: Catalog) -> None:
 
 
 def shared_volumes(a: Labels, b: Labels, grid: Grid) -> tuple[Floats, Floats, Floats]:
-    """For each row of y, the volume in `a`, in `b` and in both.
+    """For each row of y, the volume in `a`, in `b` and in both."""
+    ny, nz, nx = grid.shape
+    height = max(1, _POINTS_AT_ONCE // (nz * nx))
+    edges = np.arange(0, ny + height, height) * nz * nx
 
-    The ends of all stretches cut the grid into pieces, each wholly in or out of each family.
-    """
+    def slabs(labels: Labels) -> Iterator[Labels]:
+        for first, end in pairwise(np.searchsorted(labels.start, edges)):
+            yield Labels._make(column[first:end] for column in labels)
+
+    in_a, in_b, both = np.sum(list(map(partial(_shared, grid), slabs(a), slabs(b))), axis=0)
+    return in_a, in_b, both
+
+
+def _shared(grid: Grid, a: Labels, b: Labels) -> tuple[Floats, Floats, Floats]:
+    """The ends of all stretches cut the grid into pieces, each wholly in or out of each family."""
     cuts = np.concatenate([a.start, a.start + a.length, b.start, b.start + b.length])
     change = np.repeat([1, -1, 2, -2], [len(a.start)] * 2 + [len(b.start)] * 2)
     order = np.argsort(cuts, kind="stable")
