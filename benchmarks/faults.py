@@ -96,7 +96,7 @@ def main():
     write_series(folder, options.snapshots)
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["eddycat.ingest.job", "eddycat.explain.job", "torch._dynamo"])
-    context.Process(target=int).start()
+    attempt(context, "ingest", folder, folder / "warm-up", None)  # numba may have to compile
 
     clean = folder / "clean"
     seconds = {

@@ -47,6 +47,7 @@ publish(
         "Catalog": ".catalog.catalog",
         "app": ".app",
         "check": ".catalog.checking",
+        "closure": ".closure",
         "conditional_average": ".ingest.averages",
         "demo": "._demo",
         "explain": ".explain",

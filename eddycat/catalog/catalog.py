@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eddycat.catalog import database, folder, reference, summary
+from eddycat.catalog.declaring import Column
 from eddycat.catalog.labels import Labels
 from eddycat.catalog.runs import Run, RunLog
-from eddycat.catalog.schema import LABELS, SNAPSHOTS, Column
+from eddycat.catalog.schema import LABELS, SNAPSHOTS
 from eddycat.catalog.store import Store
 from eddycat.catalog.stored_series import load_series
 from eddycat.catalog.views import views

@@ -9,7 +9,16 @@ from eddycat.errors import EddycatError
 from eddycat.files import PathLike
 
 _LONGEST_SETTING = 24
-_HASHES = ("statistics", "frames", "run_b", "fields", "carrying", "snapshots", "model_digest")
+_HASHES = (
+    "statistics",
+    "frames",
+    "run_b",
+    "fields",
+    "carrying",
+    "snapshots",
+    "model_digest",
+    "digest",
+)
 
 
 def use(catalog: PathLike, run: str | None = None) -> str:
@@ -71,7 +80,8 @@ def listing(catalog: Catalog, runs: list[Run]) -> Iterator[str]:
 
 
 def _brief(run: Run) -> str:
-    settings = run.settings["scales"] if run.kind == "series" else run.settings
+    settings = run.settings.get("options", run.settings)
+    settings = run.settings["scales"] if run.kind == "series" else settings
     shown = {
         name: f"{value:.4g}" if isinstance(value, float) else str(value)
         for name, value in settings.items()

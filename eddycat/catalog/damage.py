@@ -13,7 +13,8 @@ import pyarrow.parquet as pq
 
 from eddycat import progress
 from eddycat.catalog.catalog import Catalog, open
-from eddycat.catalog.schema import LABELS, TABLES, Table
+from eddycat.catalog.declaring import Table
+from eddycat.catalog.schema import LABELS, TABLES
 from eddycat.catalog.store import arrow_schema, listed_in, reading
 from eddycat.errors import DamagedError, EddycatError
 from eddycat.files import PathLike, replacing

@@ -13,7 +13,7 @@ from typing import Any
 
 import duckdb
 
-from eddycat.catalog.schema import Table
+from eddycat.catalog.declaring import Table
 from eddycat.catalog.views import STORED, in_order, views
 from eddycat.errors import DamagedError, EddycatError
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from eddycat.catalog.declaring import Table
 from eddycat.catalog.runs import Run, record_software
-from eddycat.catalog.schema import Table
 from eddycat.catalog.store import Rows, Store, arrow_schema, as_arrow
 from eddycat.catalog.workers import each
 

@@ -5,7 +5,7 @@ from functools import cache
 import duckdb
 
 from eddycat.catalog.database import define, no_rows
-from eddycat.catalog.schema import Column
+from eddycat.catalog.declaring import Column
 from eddycat.catalog.views import STORED, describe, views
 
 

@@ -41,7 +41,7 @@ class Run:
     def needs(self) -> set[str]:
         """The runs that its rows cannot be understood without."""
         named = self.parent, self.settings.get("run_b"), self.settings.get("fields")
-        return set(filter(None, named))
+        return set(filter(None, (*named, *self.settings.get("needs", ()))))
 
 
 class RunLog:

@@ -19,7 +19,7 @@ import pyarrow as pa
 from pyarrow import dataset
 
 from eddycat.catalog.database import clear_errors, define, no_rows
-from eddycat.catalog.schema import Table
+from eddycat.catalog.declaring import Table
 from eddycat.errors import EddycatError
 
 MOST_ROWS = 100_000

@@ -1,33 +1,11 @@
 """Every stored table and column, declared once: Parquet files, views and docs all follow this."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
-
-
-class Column(NamedTuple):
-    name: str
-    type: str
-    meaning: str
-    unit: str = ""
-
-
-@dataclass(frozen=True)
-class Table:
-    """Rows stored in `<catalog>/<name>/<run>/*.parquet`, and known to SQL as `stored_<name>`."""
-
-    name: str
-    meaning: str
-    columns: tuple[Column, ...]
-    bulky: bool = False
-    """Large, and read one snapshot at a time."""
-
+from eddycat.catalog.closure_schema import CLOSURE_TABLES
+from eddycat.catalog.declaring import LENGTH, RUN, STRESS, VELOCITY, VOLUME, Column, Table
 
 CLASSES = ("outward", "ejection", "inward", "sweep")
 """In the order of their quadrants."""
 
-_LENGTH, _VOLUME, _VELOCITY, _STRESS = "ν/u_τ", "(ν/u_τ)³", "u_τ", "u_τ²"
-
-_RUN = Column("run", "VARCHAR", "The run that wrote the row")
 _SNAPSHOT = Column("snapshot", "INTEGER", "Position in the series, from 0")
 _STRUCTURE = Column(
     "structure_id",
@@ -40,7 +18,7 @@ RUN_LOG = Table(
     "A row for each thing that happens to a run. The `runs` view sums it up.",
     (
         Column("entry", "INTEGER", "Position in the log"),
-        _RUN,
+        RUN,
         Column("event", "VARCHAR", "`started`, `finished`, `chosen` by `use`, or `pruned`"),
         Column("kind", "VARCHAR", "What the run makes"),
         Column("name", "VARCHAR", "The family or model that it is for"),
@@ -55,7 +33,7 @@ SOFTWARE = Table(
     "software",
     "The versions that a run was started with, and any others that it was resumed with.",
     (
-        _RUN,
+        RUN,
         Column("package", "VARCHAR", "eddycat, Python, or a library that its numbers depend on"),
         Column("version", "VARCHAR", "Its version"),
     ),
@@ -65,7 +43,7 @@ SNAPSHOTS = Table(
     "snapshots",
     "Where each snapshot is, and when. A later revision of a row replaces an earlier one.",
     (
-        _RUN,
+        RUN,
         _SNAPSHOT,
         Column("revision", "INTEGER", "Rises each time that files are added or found elsewhere"),
         Column("file", "VARCHAR", "Its path; relative to the catalog if it lies inside"),
@@ -84,13 +62,13 @@ STATISTICS = Table(
     "statistics",
     "The one-point statistics that fix the fluctuations and thresholds; v is not mirrored.",
     (
-        _RUN,
-        Column("y_plus", "DOUBLE", "From the lower wall, if there is one", _LENGTH),
-        *(Column(f"{axis}_plus", "DOUBLE", "NULL where averaged over", _LENGTH) for axis in "zx"),
-        *(Column(f"{c}_mean_plus", "DOUBLE", f"Mean of {c}", _VELOCITY) for c in "uvw"),
-        *(Column(f"{c}_rms_plus", "DOUBLE", f"Rms of {c}, divisor n", _VELOCITY) for c in "uvw"),
-        Column("uv_plus", "DOUBLE", "Covariance of u and v", _STRESS),
-        Column("wall_distance_plus", "DOUBLE", "From the nearer wall", _LENGTH),
+        RUN,
+        Column("y_plus", "DOUBLE", "From the lower wall, if there is one", LENGTH),
+        *(Column(f"{axis}_plus", "DOUBLE", "NULL where averaged over", LENGTH) for axis in "zx"),
+        *(Column(f"{c}_mean_plus", "DOUBLE", f"Mean of {c}", VELOCITY) for c in "uvw"),
+        *(Column(f"{c}_rms_plus", "DOUBLE", f"Rms of {c}, divisor n", VELOCITY) for c in "uvw"),
+        Column("uv_plus", "DOUBLE", "Covariance of u and v", STRESS),
+        Column("wall_distance_plus", "DOUBLE", "From the nearer wall", LENGTH),
         Column("mirror", "DOUBLE", "The sign that turns v away from that wall; 0 at the centre"),
         Column("samples", "BIGINT", "The valid vectors that these are taken over"),
     ),
@@ -100,7 +78,7 @@ STRUCTURES = Table(
     "structures",
     "One row for each structure.",
     (
-        _RUN,
+        RUN,
         _SNAPSHOT,
         Column("family", "VARCHAR", "`q`, `shap`, `streak`, `vortex` or one of your own"),
         _STRUCTURE,
@@ -108,29 +86,29 @@ STRUCTURES = Table(
         Column("type", "VARCHAR", "`outward`, `ejection`, `inward` or `sweep`: quadrants 1 to 4"),
         Column("wall", "VARCHAR", "`lower` or `upper`, whichever is nearer to its centroid"),
         Column("points", "BIGINT", "Grid points"),
-        Column("volume_plus", "DOUBLE", "Sum of cell volumes; in a plane, area", _VOLUME),
+        Column("volume_plus", "DOUBLE", "Sum of cell volumes; in a plane, area", VOLUME),
         Column("small", "BOOLEAN", "Volume under 30³ (in a plane, 30²) or `--small-below`"),
-        Column("y_min_plus", "DOUBLE", "Wall distance of its nearest grid point", _LENGTH),
-        Column("y_max_plus", "DOUBLE", "Wall distance of its farthest grid point", _LENGTH),
+        Column("y_min_plus", "DOUBLE", "Wall distance of its nearest grid point", LENGTH),
+        Column("y_max_plus", "DOUBLE", "Wall distance of its farthest grid point", LENGTH),
         Column("attached", "BOOLEAN", "`y_min_plus` < 20; NULL if the data has no such points"),
         *(
-            Column(f"d{axis}_plus", "DOUBLE", f"Bounding box in {axis}, face to face", _LENGTH)
+            Column(f"d{axis}_plus", "DOUBLE", f"Bounding box in {axis}, face to face", LENGTH)
             for axis in "xyz"
         ),
         *(
-            Column(f"{axis}_min_plus", "DOUBLE", "The box's first grid point", _LENGTH)
+            Column(f"{axis}_min_plus", "DOUBLE", "The box's first grid point", LENGTH)
             for axis in "xz"
         ),
         Column("truncated", "BOOLEAN", "Fills a periodic axis or touches an open edge or a mask"),
-        Column("x_plus", "DOUBLE", "Centroid by volume, wrapped into the box", _LENGTH),
-        Column("y_plus", "DOUBLE", "Centroid by volume, from its own wall", _LENGTH),
-        Column("z_plus", "DOUBLE", "Centroid by volume, wrapped into the box", _LENGTH),
-        Column("uv_plus", "DOUBLE", "∫ uv dV, with v mirrored by its wall", f"{_STRESS} {_VOLUME}"),
+        Column("x_plus", "DOUBLE", "Centroid by volume, wrapped into the box", LENGTH),
+        Column("y_plus", "DOUBLE", "Centroid by volume, from its own wall", LENGTH),
+        Column("z_plus", "DOUBLE", "Centroid by volume, wrapped into the box", LENGTH),
+        Column("uv_plus", "DOUBLE", "∫ uv dV, with v mirrored by its wall", f"{STRESS} {VOLUME}"),
         Column("uv_fraction", "DOUBLE", "Its part of the snapshot's ∫ uv dV, mirrored by point"),
         Column("uv_point_fraction", "DOUBLE", "Its part of the sum of abs(uv) over grid points"),
-        Column("energy_plus", "DOUBLE", "∫ ½(u² + v² + w²) dV", f"{_STRESS} {_VOLUME}"),
+        Column("energy_plus", "DOUBLE", "∫ ½(u² + v² + w²) dV", f"{STRESS} {VOLUME}"),
         *(
-            Column(f"{pair}_plus", "FLOAT", f"∫ {pair} dV, like `uv_plus`", f"{_STRESS} {_VOLUME}")
+            Column(f"{pair}_plus", "FLOAT", f"∫ {pair} dV, like `uv_plus`", f"{STRESS} {VOLUME}")
             for pair in ("uu", "vv", "ww", "uw", "vw")
         ),
         *(
@@ -158,10 +136,10 @@ SEGMENTATIONS = Table(
     "segmentations",
     "One row for each snapshot that a family has been sought in, even in vain.",
     (
-        _RUN,
+        RUN,
         _SNAPSHOT,
         Column("structures", "INTEGER", "How many were found, small ones included"),
-        Column("volume_plus", "DOUBLE", "Of the points with a valid vector", _VOLUME),
+        Column("volume_plus", "DOUBLE", "Of the points with a valid vector", VOLUME),
     ),
 )
 
@@ -169,9 +147,9 @@ UV_ROWS = Table(
     "uv_rows",
     "At each height, the integral over x and z of uv, with v mirrored, split among the classes.",
     (
-        _RUN,
+        RUN,
         _SNAPSHOT,
-        Column("y_plus", "DOUBLE", "Distance from the nearer wall", _LENGTH),
+        Column("y_plus", "DOUBLE", "Distance from the nearer wall", LENGTH),
         Column("area", "DOUBLE", "Of the valid points at that height", "(ν/u_τ)²"),
         *(
             Column(f"uv_{part}", "FLOAT", meaning, "u_τ² (ν/u_τ)²")
@@ -188,7 +166,7 @@ PREDICTION_ERRORS = Table(
     "prediction_errors",
     "Errors on the test snapshots of a trained model and of the two baselines.",
     (
-        _RUN,
+        RUN,
         Column("model", "VARCHAR", "The model's name, `persistence` or `advection`"),
         Column("component", "VARCHAR", "`u`, `v` or `w`"),
         Column("error", "DOUBLE", "Volume mean of abs(error) over the largest fluctuation"),
@@ -200,7 +178,7 @@ TRAINING_CURVES = Table(
     "training_curves",
     "The loss at each validation. It is 1 for the prediction that the network starts from.",
     (
-        _RUN,
+        RUN,
         Column("step", "INTEGER", "Optimiser steps so far"),
         Column("seconds", "DOUBLE", "Training time so far", "s"),
         Column("train_loss", "DOUBLE", "Mean since the last validation"),
@@ -212,7 +190,7 @@ ATTRIBUTIONS = Table(
     "attributions",
     "The Shapley value of each structure, and of the background.",
     (
-        _RUN,
+        RUN,
         _SNAPSHOT,
         _STRUCTURE,
         Column("shap", "DOUBLE", "Signed; negative where it helps the prediction", "of the loss"),
@@ -224,7 +202,7 @@ EXPLANATIONS = Table(
     "explanations",
     "How the estimate for each explained snapshot came out.",
     (
-        _RUN,
+        RUN,
         _SNAPSHOT,
         Column("loss_all", "DOUBLE", "The loss with every player present"),
         Column("loss_none", "DOUBLE", "The loss with none"),
@@ -238,7 +216,7 @@ CALIBRATIONS = Table(
     "calibrations",
     "The bias of `fast`, measured once a run against true permutations.",
     (
-        _RUN,
+        RUN,
         Column("bias", "DOUBLE", "In units of the spread among a structure's samples"),
         Column(
             "half_precision", "BOOLEAN", "Whether 16-bit arithmetic proved harmless, and is used"
@@ -252,7 +230,7 @@ PERCOLATION = Table(
     "percolation",
     "How a family breaks up as its threshold rises, on a sample of snapshots.",
     (
-        _RUN,
+        RUN,
         Column("hole", "DOUBLE", "The threshold H"),
         Column("structures", "DOUBLE", "Structures that are not small, per snapshot"),
         Column("largest_share", "DOUBLE", "The largest one's share of all intense volume"),
@@ -263,14 +241,14 @@ OVERLAP = Table(
     "overlap",
     "The volume that two families fill and share, in each row of y.",
     (
-        _RUN,
+        RUN,
         _SNAPSHOT,
         Column("row", "INTEGER", "Index along y"),
-        Column("y_plus", "DOUBLE", "Distance from the nearer wall", _LENGTH),
-        Column("volume", "DOUBLE", "Of the whole row, less its mean invalid part", _VOLUME),
-        Column("volume_a", "DOUBLE", "In the first family", _VOLUME),
-        Column("volume_b", "DOUBLE", "In the second family", _VOLUME),
-        Column("volume_both", "DOUBLE", "In both", _VOLUME),
+        Column("y_plus", "DOUBLE", "Distance from the nearer wall", LENGTH),
+        Column("volume", "DOUBLE", "Of the whole row, less its mean invalid part", VOLUME),
+        Column("volume_a", "DOUBLE", "In the first family", VOLUME),
+        Column("volume_b", "DOUBLE", "In the second family", VOLUME),
+        Column("volume_both", "DOUBLE", "In both", VOLUME),
     ),
 )
 
@@ -278,7 +256,7 @@ DELETIONS = Table(
     "deletions",
     "The loss as structures are removed, largest first by some measure.",
     (
-        _RUN,
+        RUN,
         _SNAPSHOT,
         Column("ordering", "VARCHAR", "`shap`, `uv`, `energy`, `volume` or `random`"),
         Column("removed_share", "DOUBLE", "The share of the snapshot's structures removed"),
@@ -291,7 +269,7 @@ LINKS = Table(
     "links",
     "Which structure of the next snapshot each one becomes.",
     (
-        _RUN,
+        RUN,
         _SNAPSHOT,
         _STRUCTURE,
         Column("next_snapshot", "INTEGER", "The one a time step later"),
@@ -308,13 +286,13 @@ TRACK_STEPS = Table(
     "track_steps",
     "Each structure's place in its track.",
     (
-        _RUN,
+        RUN,
         _SNAPSHOT,
         _STRUCTURE,
         _TRACK,
         Column("age", "INTEGER", "Time steps since the track began"),
         *(
-            Column(f"travel_{axis}_plus", "FLOAT", "Since the track began, across seams", _LENGTH)
+            Column(f"travel_{axis}_plus", "FLOAT", "Since the track began, across seams", LENGTH)
             for axis in "xyz"
         ),
     ),
@@ -324,22 +302,22 @@ TRACKS = Table(
     "tracks",
     "One row for each chain of `continue` links.",
     (
-        _RUN,
+        RUN,
         Column("snapshot", "INTEGER", "Its last"),
         _TRACK,
         Column("first_snapshot", "INTEGER", "Its first"),
         Column("snapshots", "INTEGER", "How many it is seen in"),
         Column("lifetime_plus", "DOUBLE", "From its first snapshot to its last", _TIME),
         Column("type", "VARCHAR", "Its class when it was largest"),
-        Column("largest_volume_plus", "DOUBLE", "The most that it reached", _VOLUME),
+        Column("largest_volume_plus", "DOUBLE", "The most that it reached", VOLUME),
         Column("small", "BOOLEAN", "Whether it was small all its life"),
-        *(Column(f"start_{a}_plus", "DOUBLE", "Its first centroid", _LENGTH) for a in "xyz"),
+        *(Column(f"start_{a}_plus", "DOUBLE", "Its first centroid", LENGTH) for a in "xyz"),
         *(
-            Column(f"travel_{axis}_plus", "DOUBLE", "From there to its last, across seams", _LENGTH)
+            Column(f"travel_{axis}_plus", "DOUBLE", "From there to its last, across seams", LENGTH)
             for axis in "xyz"
         ),
-        Column("path_plus", "DOUBLE", "The length of its centroid's path", _LENGTH),
-        Column("speed_plus", "DOUBLE", "`travel_x_plus` over its lifetime", _VELOCITY),
+        Column("path_plus", "DOUBLE", "The length of its centroid's path", LENGTH),
+        Column("speed_plus", "DOUBLE", "`travel_x_plus` over its lifetime", VELOCITY),
         Column("began", "VARCHAR", "By `birth`, by a `split`, at an `edge`, or with the `series`"),
         Column("ended", "VARCHAR", "By `death`, in a `merge`, at an `edge`, or with the `series`"),
         Column("cut_short", "BOOLEAN", "By the series or an edge, so its true life is longer"),
@@ -366,4 +344,5 @@ TABLES = (
     LINKS,
     TRACK_STEPS,
     TRACKS,
+    *CLOSURE_TABLES,
 )

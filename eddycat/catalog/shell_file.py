@@ -12,7 +12,8 @@ import duckdb
 import xxhash
 
 from eddycat.catalog.database import define, quote
-from eddycat.catalog.schema import TABLES, Table
+from eddycat.catalog.declaring import Table
+from eddycat.catalog.schema import TABLES
 from eddycat.catalog.store import Store
 from eddycat.catalog.views import STORED, describe, views
 from eddycat.files import creating, replacing

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from eddycat.catalog.schema import Table
+from eddycat.catalog.declaring import Table
 from eddycat.errors import DamagedError
 from eddycat.files import creating, sync
 
@@ -105,6 +105,12 @@ class Store:
             last = self._last_read[table.name] = part, _read(part, table)
         rows = slice(*np.searchsorted(last[1]["snapshot"], [snapshot, snapshot + 1]))
         return {name: column[rows] for name, column in last[1].items()}
+
+    def read_whole(self, table: Table, run: str) -> dict[str, NDArray[Any]]:
+        """All rows of a run that wrote them at once."""
+        if not (parts := self.parts(table, run)):
+            raise DamagedError(self.root / table.name / run)
+        return _read(parts[0], table)
 
     def _snapshots_in(self, part: Path) -> list[int]:
         if part not in self._footers:

@@ -19,7 +19,7 @@ def info(catalog: str | os.PathLike[str]) -> str:
 
 
 def describe(root: Path) -> list[tuple[str, str]]:
-    return [("catalog", str(root)), *_flow(root), *_results(root)]
+    return [("catalog", str(root)), *_flow(root), *_results(root), *_closures(root)]
 
 
 def as_html(root: Path) -> str:
@@ -61,6 +61,12 @@ def _flow(root: Path) -> Iterator[tuple[str, str]]:
         if scales[name.lower()]
     ]
     yield "scales", ", ".join(known) or settings["units"]
+
+
+def _closures(root: Path) -> Iterator[tuple[str, str]]:
+    query = "SELECT name FROM runs WHERE current AND kind IN ('case', 'field') ORDER BY name"
+    if cases := fetch(root, query):
+        yield "cases", ", ".join(row["name"] for row in cases)
 
 
 def _results(root: Path) -> Iterator[tuple[str, str]]:

@@ -10,6 +10,7 @@ import typer
 from eddycat._version import __version__
 from eddycat.cli import (
     check,
+    closure,
     demo,
     explain,
     export,
@@ -51,6 +52,7 @@ for command in (
     prune.prune,
 ):
     app.command()(command)
+app.add_typer(closure.app, name="closure")
 
 
 def _show_version(asked: bool) -> None:

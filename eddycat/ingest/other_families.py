@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 from eddycat import progress
 from eddycat.catalog.catalog import Catalog
+from eddycat.catalog.declaring import Table
 from eddycat.catalog.runs import Run
-from eddycat.catalog.schema import SEGMENTATIONS, TRACKS, Table
+from eddycat.catalog.schema import SEGMENTATIONS, TRACKS
 from eddycat.ingest.hole import Hole, choose_hole
 from eddycat.ingest.recipes import BUILT_IN, Recipe, family_of
 from eddycat.ingest.segment import store_family

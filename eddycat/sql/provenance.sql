@@ -11,7 +11,7 @@ descent AS (
 packages AS (SELECT DISTINCT run, package || ' ' || version AS named FROM stored_software),
 software AS (SELECT run, string_agg(named, ', ' ORDER BY named) AS software FROM packages GROUP BY run)
 SELECT run, kind, name, parent, current, started, finished,
-       (settings ->> 'seed')::BIGINT AS seed,
+       coalesce(settings ->> 'seed', settings ->> '$.options.seed')::BIGINT AS seed,
        coalesce(software, 'eddycat ' || version) AS software,
        series, settings
 FROM runs

@@ -43,14 +43,14 @@ def data_files(path: Path) -> list[Path]:
     """The other files that hold a source's data."""
     if not is_scattered(path):
         return []
-    with _naming(path):
+    with naming(path):
         return list(import_module(f".{format_of(path)}", __name__).data_files(path))
 
 
 @contextmanager
 def open_contents(path: Path, coordinates: Mapping[str, Any] | None = None) -> Iterator[Contents]:
     """Open a file read-only. What is found wrong while it is open is an error that names it."""
-    with _naming(path):
+    with naming(path):
         format = format_of(path) or _sniff(path)
         # A table has no shape until it is known which columns are its coordinates.
         arguments = (path, coordinates) if format == "table" else (path,)
@@ -59,7 +59,7 @@ def open_contents(path: Path, coordinates: Mapping[str, Any] | None = None) -> I
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def naming(path: Path) -> Iterator[None]:
     try:
         yield
     except LayoutError as error:

@@ -1,0 +1,1 @@
+"""One module for each `closure` command: from a catalog to the numerics, and back."""

@@ -1,0 +1,1 @@
+"""Turbulence models, and the solvers for the channel and the duct. Arrays in, arrays out."""

@@ -1,0 +1,246 @@
+"""Fully developed channel flow in wall units, from the wall to the centre.
+
+The total stress is known, dU/dy - uv = 1 - y/h, so the unknowns are the logarithms of the shear
+dU/dy and of the model's fields, at the centres of finite volumes. U is the shear's integral.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import wrightomega
+
+from eddycat.closure.rans.models import Local, Model, Values, omega_near_wall
+from eddycat.closure.rans.newton import TINY_STEP, Jacobian, find_root
+from eddycat.errors import EddycatError
+from eddycat.flow.grid import Floats
+
+POINTS = 200
+STAGES = 8
+"""How many steps a large change to a problem is made in."""
+
+# Points are evenly spaced in ln y + _EVENNESS y/h, from this y⁺ on.
+_FIRST_Y_PLUS = 0.02
+_EVENNESS = 4.0
+
+Multiplier = Callable[[Local, Values], Values]
+"""β from the flow and its eddy viscosity."""
+Stress = Callable[[Local, Values], Values]
+"""-uv from the flow and what the eddy viscosity makes it."""
+
+
+class Line(NamedTuple):
+    y: Floats
+    gaps: Floats
+    """From the point before, or the wall."""
+    widths: Floats
+    re_tau: float
+
+    def divergence(self, diffusivity: Values, values: Values) -> Values:
+        """d/dy (diffusivity d/dy) of what is zero on the wall and even about the centre."""
+        batch = np.broadcast_shapes(values.shape, diffusivity.shape)[:-1]
+        flux = np.zeros((*batch, len(self.y) + 1), values.dtype)
+        flux[..., 0] = diffusivity[..., 0] * values[..., 0]
+        flux[..., 1:-1] = (diffusivity[..., 1:] + diffusivity[..., :-1]) / 2 * np.diff(values)
+        flux[..., :-1] /= self.gaps
+        return np.diff(flux) / self.widths
+
+    def slope(self, values: Values) -> Values:
+        rise = np.concatenate([values[..., :1], values, values[..., -1:]], axis=-1)
+        return (rise[..., 2:] - rise[..., :-2]) / (2 * self.widths)
+
+    def integral(self, shear: Values) -> Values:
+        """From the wall, where the shear is that of the first point."""
+        before = np.concatenate([shear[..., :1], shear[..., :-1]], axis=-1)
+        return np.cumsum((before + shear) / 2 * self.gaps, axis=-1)
+
+    def at(self, u: Floats, y: ArrayLike) -> Floats:
+        """A velocity profile at any heights."""
+        from scipy.interpolate import CubicSpline  # a plain solve should not wait for it
+
+        known = np.concatenate([[0], self.y, 2 * self.re_tau - self.y[:-3:-1]])
+        values = np.concatenate([[0], u, u[:-3:-1]])
+        return (
+            CubicSpline(known, values)(y) if np.isfinite(u).all() else np.full(np.shape(y), np.nan)
+        )
+
+    def bulk(self, u: Floats) -> float:
+        return float(u @ self.widths / self.re_tau)
+
+    def sampling(self, y: ArrayLike) -> Floats:
+        """The (height, point) matrix that gives U at some heights from the shear."""
+        edges = np.concatenate([[0], self.y, [self.re_tau]])
+        covered = np.clip(np.reshape(y, (-1, 1)), edges[:-1], edges[1:]) - edges[:-1]
+        from_above = covered**2 / (2 * np.diff(edges))
+        weights = (covered - from_above)[:, 1:] + from_above[:, :-1]
+        weights[:, 0] += (covered - from_above)[:, 0]
+        return weights
+
+
+def require_re_tau(re_tau: float) -> float:
+    if not 30 <= re_tau <= 1e7:
+        raise EddycatError(f"Re_tau must be from 30 to 10 million, not {re_tau:g}.")
+    return float(re_tau)
+
+
+@lru_cache(maxsize=32)
+def line(re_tau: float, points: int) -> Line:
+    first = np.log(_FIRST_Y_PLUS) + _EVENNESS * _FIRST_Y_PLUS / re_tau
+    evenly = np.linspace(first, np.log(re_tau) + _EVENNESS, 2 * points)[::2]
+    y = re_tau / _EVENNESS * wrightomega(evenly + np.log(_EVENNESS / re_tau))
+    faces = np.concatenate([[y[0] / 2], (y[1:] + y[:-1]) / 2, [re_tau]])
+    return Line(y, np.diff(y, prepend=0), np.diff(faces), re_tau)
+
+
+@dataclass(frozen=True, eq=False)
+class Channel:
+    """The problem. `beta` multiplies production: an array over `line.y`, or a function."""
+
+    model: Model
+    re_tau: float
+    coefficients: Mapping[str, Values] = field(default_factory=dict)
+    beta: Values | Multiplier = 1.0
+    stress: Stress | None = None
+    points: int = POINTS
+
+    @property
+    def line(self) -> Line:
+        return line(self.re_tau, self.points)
+
+    def solve(self, start: Floats | None = None) -> "Solution":
+        """From the `state` of a solution that is near, or from cold. May raise NoSolutionError."""
+        return Solution(self, *find_root(self.residual, self._guess() if start is None else start))
+
+    def residual(self, state: Values) -> Values:
+        flow, nut, stress, beta = self.closed(state)
+        grid, c = self.line, self._constants
+        balances = self.model.balances(c, flow, nut, stress * flow.shear, beta)
+        equations = [1 - grid.y / self.re_tau - stress - flow.shear] + [
+            (source + grid.divergence(diffusivity, values)) / values
+            for (source, diffusivity), values in zip(balances, flow.fields, strict=True)
+        ]
+        residuals = np.stack(np.broadcast_arrays(*equations), axis=-2)
+        if self.model.has_k:
+            residuals[..., 2, :1] = np.log(omega_near_wall(c, grid.y[0], 1)) - state[..., 2, :1]
+        return residuals
+
+    def closed(self, state: Values) -> tuple[Local, Values, Values, Values]:
+        """The flow, ν_t, -uv and β."""
+        grid = self.line
+        shear, *fields = np.moveaxis(np.exp(state), -2, 0)
+        slopes = [grid.slope(values) for values in fields]
+        flow = Local(tuple(fields), slopes[0] * slopes[-1], shear, grid.y, 1.0, 1 / self.re_tau)
+        nut = self.model.eddy_viscosity(self._constants, flow)
+        stress = self.stress(flow, nut * shear) if self.stress else nut * shear
+        return flow, nut, stress, self.beta(flow, nut) if callable(self.beta) else self.beta
+
+    @cached_property
+    def _constants(self) -> Any:
+        return self.model.coefficients(self.coefficients)
+
+    def _guess(self) -> Floats:
+        """From Cess's eddy viscosity, and the limits of ω at the wall and in the log layer."""
+        y, outer = self.line.y, 1 - self.line.y / self.re_tau
+        mixing = 0.41 * self.re_tau / 6 * (1 - outer**2) * (1 + 2 * outer**2)
+        nut = np.sqrt(0.25 + (mixing * -np.expm1(-y / 26)) ** 2) - 0.5 + 1e-6 * y**4 / (1 + y**4)
+        if not self.model.has_k:
+            return np.log([outer / (1 + nut), mixing])
+        omega = np.hypot(omega_near_wall(self._constants, y, 1), (0.8 + 2.5 * outer) / mixing)
+        k = nut * omega / (1 + (4 / y) ** 1.23)  # it falls as y^3.23 toward the wall
+        return np.log([outer / (1 + nut), k, omega])
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """Profiles in wall units, over `y_plus`."""
+
+    problem: Channel
+    state: Floats = field(repr=False)
+    iterations: int
+
+    @property
+    def y_plus(self) -> Floats:
+        return self.problem.line.y
+
+    @property
+    def shear(self) -> Floats:
+        return np.exp(self.state[0])
+
+    @property
+    def u_plus(self) -> Floats:
+        return self.problem.line.integral(self.shear)
+
+    @property
+    def centre_plus(self) -> float:
+        return float(self.at(self.problem.re_tau)[0])
+
+    @property
+    def bulk_plus(self) -> float:
+        return self.problem.line.bulk(self.u_plus)
+
+    @property
+    def profiles(self) -> dict[str, Any]:
+        flow, nut, stress, beta = self.problem.closed(self.state)
+        k, omega = flow.fields if self.problem.model.has_k else (None, None)
+        found = {"y_plus": self.y_plus, "u_plus": self.u_plus, "uv_plus": -stress}
+        return found | {"k_plus": k, "omega_plus": omega, "nut_plus": nut, "beta": beta + 0 * nut}
+
+    @property
+    def coefficients(self) -> dict[str, float]:
+        return vars(self.problem.model.coefficients(self.problem.coefficients))
+
+    def at(self, y_plus: ArrayLike) -> Floats:
+        """U⁺ at any heights."""
+        return self.problem.line.sampling(y_plus) @ self.shear
+
+    def moved_to(self, coefficients: Mapping[str, float], beta: Values = 1.0) -> "Solution":
+        """With other coefficients and β, reached by stages that each start from the one before."""
+        solution, now = self, self.coefficients
+        for share in np.linspace(0, 1, STAGES + 1)[1:]:
+            between = {n: value**share * now[n] ** (1 - share) for n, value in coefficients.items()}
+            stage = replace(self.problem, coefficients=between, beta=1 + share * (beta - 1))
+            solution = stage.solve(solution.state)
+        return solution
+
+    def gradient(self, y_plus: ArrayLike) -> "Gradient":
+        """The derivatives of U⁺ at some heights, from one adjoint solve for each."""
+        forcing = np.zeros((np.size(y_plus), *self.state.shape))
+        forcing[:, 0] = self.problem.line.sampling(y_plus) * self.shear
+        return Gradient(self, -self._jacobian.solve(forcing, transposed=True))
+
+    def tangents(self, names: tuple[str, ...]) -> Floats:
+        """(coefficient, field, point): how the state moves with the coefficients' logarithms."""
+        return -self._jacobian.solve(self.pulls(names))
+
+    def pulls(self, names: tuple[str, ...]) -> Floats:
+        """The same for the residual."""
+        now = self.coefficients
+        steps = 1 + TINY_STEP * np.eye(len(names))[:, :, None]
+        return self.pull(coefficients=now | {n: now[n] * steps[i] for i, n in enumerate(names)})
+
+    def pull(self, **stepped: Any) -> Floats:
+        """The residual's derivative along a `TINY_STEP` in some parts of the problem."""
+        residual = replace(self.problem, **stepped).residual(self.state.astype(complex))
+        return residual.imag / TINY_STEP.imag
+
+    @cached_property
+    def _jacobian(self) -> Jacobian:
+        return Jacobian(self.problem.residual, self.state, exact=True)
+
+
+class Gradient(NamedTuple):
+    solution: Solution
+    adjoint: Floats
+    """(height, field, point)"""
+
+    def by_coefficients(self, names: tuple[str, ...]) -> Floats:
+        """(height, coefficient), with respect to their logarithms."""
+        return np.einsum("hfp,cfp->hc", self.adjoint, self.solution.pulls(names))
+
+    def by_beta(self) -> Floats:
+        """(height, point), with respect to β at each point."""
+        beta = self.solution.profiles["beta"]
+        return (self.adjoint * self.solution.pull(beta=beta + TINY_STEP)).sum(axis=1)

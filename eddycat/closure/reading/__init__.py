@@ -1,0 +1,1 @@
+"""Reading cases: profiles of channels, and RANS solutions on meshes."""

@@ -1,0 +1,184 @@
+"""Channel statistics, published or one's own, brought to one convention."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from eddycat.closure.reading.text import blocks
+from eddycat.flow import tensors
+from eddycat.flow.grid import Floats
+from eddycat.flow.readers.contents import LayoutError
+from eddycat.flow.readers.formats import naming
+
+Columns = dict[str, Floats]
+
+# Copies of these files have lost or changed their headers, so columns go by place. `-` is skipped.
+_PUBLISHED = {
+    r"chan(\d+)\.means": ("moser-kim-mansour", "eta y u"),
+    r"chan(\d+)\.reystress": ("moser-kim-mansour", "eta - uu vv ww uv"),
+    r"chan(\d+)\.kbal": ("moser-kim-mansour", "eta - dissipation"),
+    r"re(\d+)\.prof": ("hoyas-jimenez", "eta y u u_rms v_rms w_rms - - - - uv"),
+    r"re(\d+)\.bal\.kbal": ("hoyas-jimenez", "eta - dissipation"),
+    r"lm_channel_(\d+)_mean_prof\.dat": ("lee-moser", "eta y u"),
+    r"lm_channel_(\d+)_vel_fluc_prof\.dat": ("lee-moser", "eta y uu vv ww uv"),
+    r"lm_channel_(\d+)_rste_k_prof\.dat": ("lee-moser", "eta y - - - - - dissipation"),
+    r"lm_channel_retau(\d+)\.txt": (
+        "lee-moser",
+        f"y - dissipation {'- ' * 9}uu uv - - vv - - - ww u",
+    ),
+}
+_IWAMOTO = re.compile(r"ch\d+_+pg\.wl\d", re.IGNORECASE)
+# Names are compared without their marks of wall units, and without blanks and underscores.
+_SPELLINGS = {
+    "eta": r"y/(h|delta|δ)|eta|yoverh",
+    "y": r"y",
+    "u": r"u|umean|meanu",
+    **{f"{c}_rms": rf"{c}rms|{c}'" for c in "uvw"},
+    **{a + b: rf"-?<?r?{a}'?{b}'?>?" for a, b in ("uu", "vv", "ww", "uv")},
+    "k": r"k|tke",
+    "dissipation": r"diss(ip(ation)?)?|eps(ilon)?",
+}
+_IN_WALL_UNITS = re.compile(r"\^?\+|plus")
+_MOST_OFF_THE_LAW = 1.5
+
+
+class Profile(NamedTuple):
+    name: str
+    files: list[Path]
+    re_tau: float
+    columns: dict[str, Any]
+
+
+def is_published(path: Path) -> bool:
+    return bool(_IWAMOTO.fullmatch(path.name) or _published(path))
+
+
+def read_published(paths: list[Path], re_tau: float | None) -> Iterator[Profile]:
+    """The files of one case are joined, row by row."""
+    cases: dict[str, list[Path]] = defaultdict(list)
+    for path in paths:
+        cases[(_published(path) or [str(path)])[0]].append(path)
+    for name, files in cases.items():
+        joined: Columns = {}
+        for path in sorted(files, key=lambda file: "retau" in file.name.lower()):  # a copy, so last
+            with naming(path):
+                joined = _join(joined, _read(path))
+        with naming(files[0]):
+            found, columns = normalised(joined, re_tau)
+        is_iwamoto = _IWAMOTO.fullmatch(files[0].name)
+        yield Profile(
+            f"iwamoto-{round(found, -1):g}" if is_iwamoto else name, files, found, columns
+        )
+
+
+def normalised(given: Columns, re_tau: float | None) -> tuple[float, dict[str, Any]]:
+    """Re_τ, and the columns of `case_profiles`."""
+    if "u" not in given or not given.keys() & {"y", "eta"}:
+        raise LayoutError(
+            "has no mean velocity against the wall distance. Give the file of means with it, or "
+            "head the columns y_plus and u_plus"
+        )
+    re_tau = _re_tau(given, re_tau)
+    y = given["y"] if "y" in given else given["eta"] * re_tau
+    rows = np.flatnonzero(np.isfinite(y) & np.isfinite(given["u"]) & (y <= re_tau * (1 + 1e-4)))
+    rows = rows[np.argsort(y[rows])]
+    given, y = {name: values[rows] for name, values in given.items()}, y[rows]
+    _require_wall_units(y, given["u"])
+
+    nothing = np.full(len(y), np.nan)
+    uu, vv, ww = (given.get(c + c, given.get(f"{c}_rms", nothing) ** 2).clip(0) for c in "uvw")
+    # Some sources store -uv. Its true sign is that of the mean shear's opposite.
+    uv = given.get("uv", nothing) * -np.sign(np.nansum(given.get("uv", 0)))
+    stress = tensors.symmetric(uu, vv, ww, uv, 0 * y, 0 * y)
+    known = tensors.is_realizable(stress) & (y > 1e-9)  # a wall's row holds only round-off
+    corners = np.full((len(y), 3), np.nan)
+    corners[known] = tensors.barycentric(tensors.anisotropy(stress[known]))
+    columns = {"y": y, "u": given["u"], "uu": uu, "vv": vv, "ww": ww, "uv": uv}
+    columns["k"] = np.where(np.isnan(uu + vv + ww), given.get("k", nothing), (uu + vv + ww) / 2)
+    columns["dissipation"] = np.abs(given.get("dissipation", nothing))
+    named = {f"{name}_plus": values for name, values in columns.items()}
+    return re_tau, named | dict(zip(("c1", "c2", "c3"), corners.T, strict=True))
+
+
+def _published(path: Path) -> tuple[str, list[str]] | None:
+    """Its case, and its columns."""
+    for pattern, (authors, columns) in _PUBLISHED.items():
+        if match := re.fullmatch(pattern, path.name.lower()):
+            return f"{authors}-{int(match[1])}", columns.split()
+    return None
+
+
+def _read(path: Path) -> Columns:
+    tables = blocks(path)
+    if published := _published(path):
+        if len(tables) > 1 or tables[0].rows.shape[1] < len(published[1]):
+            raise LayoutError("has other columns than the published file of that name. Rename it")
+        return {n: c for n, c in zip(published[1], tables[0].rows.T, strict=False) if n != "-"}
+    joined: Columns = {}
+    for names, rows in tables:
+        # Of its five budgets, k's comes last.
+        if names[:3] == ["j", "y/delta", "y+"] and len(rows) >= len(joined.get("y", ())):
+            joined |= by_name(dict(zip(names, rows.T, strict=True)))
+    return joined
+
+
+def by_name(columns: Columns) -> Columns:
+    """Those that are known, under the names used here. One marked as in wall units comes first."""
+    found: dict[str, tuple[bool, Floats]] = {}
+    for name, column in columns.items():
+        bare = re.sub(r"\[.*\]|\(.*\)$|[\s_{}]", "", _IN_WALL_UNITS.sub("", name))
+        marked = bool(_IN_WALL_UNITS.search(name))
+        for meaning, spelling in _SPELLINGS.items():
+            if re.fullmatch(spelling, bare) and (marked or meaning != "y"):
+                if meaning in found and found[meaning][0] == marked:
+                    raise LayoutError(f"has two columns that may be `{name}`. Remove one")
+                if marked or meaning not in found:
+                    found[meaning] = marked, column
+    return {meaning: column for meaning, (_, column) in found.items()}
+
+
+def _join(joined: Columns, more: Columns) -> Columns:
+    """By row, since one case's files may differ a little in y⁺."""
+    for name in joined.keys() & more.keys() & {"eta", "y"}:
+        if len(more[name]) != len(joined[name]) or not np.allclose(
+            more[name], joined[name], 0.01, 1e-6
+        ):
+            raise LayoutError(
+                "has other heights than the other files of its case. Fetch them again"
+            )
+    return more | joined
+
+
+def _re_tau(given: Columns, stated: float | None) -> float:
+    """The one in a file's name is only a label."""
+    if given.keys() >= {"y", "eta"}:
+        farthest = np.nanargmax(given["eta"])
+        found = float(given["y"][farthest] / given["eta"][farthest])
+        if stated and not np.isclose(found, stated, rtol=0.01):
+            raise LayoutError(f"has Re_tau {found:.5g}, by y+ over y/h. Leave --re-tau out")
+        return found
+    if stated is None:
+        raise LayoutError(
+            "does not have both y+ and y/h, so Re_tau is unknown. Give the file of means with it, "
+            "or --re-tau"
+        )
+    return stated
+
+
+def _require_wall_units(y: Floats, u: Floats) -> None:
+    if len(y) and (y[0] < -1e-6 or (np.diff(y) <= 0).any()):
+        raise LayoutError("has heights that are negative or come twice. Measure y from one wall")
+    outer = y >= 1
+    if outer.sum() < 2:
+        raise LayoutError("has fewer than two rows between y+ = 1 and the centre. Check --re-tau")
+    y = y[outer]
+    reichardt = np.log1p(0.41 * y) / 0.41 + 7.8 * (1 - np.exp(-y / 11) - y / 11 * np.exp(-y / 3))
+    ratio = np.median(u[outer] / reichardt)
+    if not 1 / _MOST_OFF_THE_LAW < ratio < _MOST_OFF_THE_LAW:
+        raise LayoutError(
+            f"has a velocity {ratio:.2g} times the law of the wall's. Give it in wall units"
+        )

@@ -1,0 +1,1 @@
+"""Learning Reynolds stresses from a RANS solution. Arrays in, arrays out."""
