@@ -5,7 +5,16 @@ from functools import partial
 
 import streamlit as st
 
-from eddycat.app.screens import averages, model, overview, snapshot, sql, statistics, structures
+from eddycat.app.screens import (
+    averages,
+    closures,
+    model,
+    overview,
+    snapshot,
+    sql,
+    statistics,
+    structures,
+)
 from eddycat.app.screens.common import open_catalog, plainly, problems_shown
 
 st.set_page_config("eddycat", layout="wide")
@@ -19,6 +28,7 @@ with problems_shown():
         "Statistics": statistics.show,
         "Averages": averages.show,
         "Model": model.show,
+        "Closures": closures.show,
         "SQL": sql.show,
     }
     st.session_state["pages"] = pages = {

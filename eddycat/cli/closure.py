@@ -33,7 +33,7 @@ _ERRORS = """SELECT model, method, case_name, round(re_tau) AS re_tau, held_out,
                     round(COLUMNS('^(centre_plus|error|width|coverage)$'), 3), failures,
                     CASE WHEN length(trained_on) > 40 THEN trained_on[:37] || '...' ELSE trained_on
                     END AS trained_on
-             FROM closure_errors WHERE method = 'standard' OR """
+             FROM closure_errors"""
 
 
 @app.command()
@@ -101,7 +101,7 @@ def bound(
 ) -> None:
     """Bound a channel's velocity, with no use of data."""
     closure.bound(**locals())
-    sql(catalog, f"{_ERRORS} method = '{method}'")
+    _errors(catalog, model, method)
 
 
 @app.command()
@@ -125,7 +125,7 @@ def calibrate(
     sql(
         catalog, f"SELECT model, trained_on, coefficient, {rounded} FROM closure_coefficients {own}"
     )
-    sql(catalog, f"{_ERRORS} method LIKE '{method}%'")
+    _errors(catalog, model, method, f"{method} average")
 
 
 @app.command()
@@ -145,7 +145,7 @@ def invert(
 ) -> None:
     """Find the multiplier β(y) on production that fits each case."""
     closure.invert(**locals())
-    sql(catalog, f"{_ERRORS} method IN ('{method}', 'learned')")
+    _errors(catalog, model, method, "learned")
 
 
 @app.command()
@@ -195,6 +195,17 @@ def duct(
     """Solve a duct's mean flow with learned stresses."""
     closure.duct(**locals())
     _scores(catalog, "duct_scores", "method", "error.*|from_baseline|strength|correlation")
+
+
+def _errors(catalog: Path, models: str, *methods: str) -> None:
+    """Beside the published models. The job has checked the names, so they are safe in a query."""
+    names = [name.strip() for name in models.lower().split(",")]
+    sql(
+        catalog,
+        f"""{_ERRORS} WHERE list_has_all({names}, model.split(',')) AND method IN {("standard", *methods)}
+            QUALIFY bool_or(method != 'standard') OVER (PARTITION BY case_name, re_tau)
+            ORDER BY re_tau, case_name, model, method != 'standard', method, trained_on""",
+    )
 
 
 def _scores(catalog: Path, view: str, first: str, numbers: str) -> None:

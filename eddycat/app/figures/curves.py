@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 from eddycat.app.figures.style import (
     CLASS_COLOURS,
     Labels,
+    band,
     colour_of,
     finish,
     panels,
@@ -52,12 +53,7 @@ def uv_by_class(catalog: PathLike) -> go.Figure:
         # Each stretch of heights that have an interval is a band of its own.
         stretches = own.with_columns(stretch=own["low"].is_null().cum_sum()).drop_nulls()
         for known in stretches.partition_by("stretch"):
-            edge = {
-                "x": [*known["y_plus"], *known["y_plus"][::-1]],
-                "y": [*known["low"], *known["high"][::-1]],
-            }
-            look = {"fillcolor": colour, "opacity": 0.2, "showlegend": False, "hoverinfo": "skip"}
-            figure.add_trace(go.Scatter(**edge, **look, mode="none", fill="toself"), 1, 2)
+            figure.add_trace(band(known["y_plus"], known["low"], known["high"], colour), 1, 2)
     figure.update_yaxes(title=label("stress"), col=1)
     # Where the profile passes through zero, shares of it have no bound.
     figure.update_yaxes(title="share of uv", tickformat=".0%", range=[-0.5, 1.1], col=2)

@@ -168,6 +168,12 @@ def finish(figure: go.Figure, *queries: str, height: int = 420) -> go.Figure:
     return figure.update_xaxes(look).update_yaxes(look).update_annotations(font_size=13)
 
 
+def band(x: Any, low: Any, high: Any, colour: str, **options: Any) -> go.Scatter:
+    edge = {"x": [*x, *x[::-1]], "y": [*low, *high[::-1]]}
+    look = {"fillcolor": colour, "opacity": 0.2, "showlegend": False, "hoverinfo": "skip"}
+    return go.Scatter(**edge, **look, **options, mode="none", fill="toself")
+
+
 def colour_of(name: str, others: Sequence[str]) -> str:
     return CLASS_COLOURS.get(name) or OTHER_COLOURS[others.index(name) % len(OTHER_COLOURS)]
 

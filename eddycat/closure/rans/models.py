@@ -97,6 +97,8 @@ def _k_omega(c: Any, flow: Local, nut: Values, work: Values, beta: Values) -> li
 
 
 # Menter, Kuntz and Langtry (2003), with the limited production in both equations, as in OpenFOAM.
+# β is on the production of ω. On that of k, it drives the solution into the stress limiter, where
+# there are several or none.
 
 
 def _sst_viscosity(c: Any, flow: Local) -> Values:
@@ -121,12 +123,12 @@ def _sst(c: Any, flow: Local, nut: Values, work: Values, beta: Values) -> list[B
     dissipation = c.beta_star * k * omega
     production = least(work, 10 * dissipation)
     omega_source = (
-        blend(c.gamma1, c.gamma2) * production / nut
+        beta * blend(c.gamma1, c.gamma2) * production / nut
         - blend(c.beta1, c.beta2) * omega**2
         + (1 - f1) * cross
     )
     return [
-        Balance(beta * production - dissipation, flow.nu + blend(c.sigma_k1, c.sigma_k2) * nut),
+        Balance(production - dissipation, flow.nu + blend(c.sigma_k1, c.sigma_k2) * nut),
         Balance(omega_source, flow.nu + blend(c.sigma_omega1, c.sigma_omega2) * nut),
     ]
 
@@ -137,7 +139,7 @@ class Model:
     eddy_viscosity: Callable[[Any, Local], Values]
     balances: Callable[[Any, Local, Values, Values, Values], list[Balance]]
     """From the coefficients, the flow, ν_t, the work of the stresses on the mean flow, and the
-    multiplier β on the production of the first field."""
+    multiplier β on production."""
     standard: Mapping[str, float]
     influential: tuple[str, ...]
     """The coefficients that are varied unless others are named."""
