@@ -202,7 +202,8 @@ def _errors(catalog: Path, models: str, *methods: str) -> None:
     names = [name.strip() for name in models.lower().split(",")]
     sql(
         catalog,
-        f"""{_ERRORS} WHERE list_has_all({names}, model.split(',')) AND method IN {("standard", *methods)}
+        f"""{_ERRORS} WHERE list_has_all({names}, model.split(','))
+            AND method IN {("standard", *methods)}
             QUALIFY bool_or(method != 'standard') OVER (PARTITION BY case_name, re_tau)
             ORDER BY re_tau, case_name, model, method != 'standard', method, trained_on""",
     )

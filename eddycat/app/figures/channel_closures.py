@@ -107,10 +107,10 @@ def posterior(catalog: PathLike, model: str | None = None) -> go.Figure:
 
 
 def barycentric_map(catalog: PathLike, case: str | None = None) -> go.Figure:
-    """A case's anisotropy from the wall to the centre, and the line that an eddy viscosity keeps to."""
+    """A case's anisotropy from wall to centre, and the line that an eddy viscosity keeps to."""
     cat = open(catalog)
     which = quote(case) if case else "(SELECT max(case_name) FROM case_profiles WHERE c1 >= 0)"
-    query = f"SELECT case_name, y_plus, c1, c2, c3 FROM case_profiles\nWHERE c1 >= 0 AND case_name = {which}"
+    query = f"FROM case_profiles WHERE c1 >= 0 AND case_name = {which}"
     rows = rows_of(cat, query, "normal stresses for that case", "closure add FILES --into")
     x, y = (rows.select("c1", "c2", "c3").to_numpy() @ tensors.CORNERS).T
     decades = {"tickvals": [0, 1, 2, 3], "ticktext": ["1", "10", "100", "1000"], "thickness": 14}

@@ -66,7 +66,7 @@ class _Raster:
 def anisotropy_maps(
     catalog: PathLike, case: str | None = None, method: str | None = None
 ) -> go.Figure:
-    """Red for one-component turbulence, green for two and blue for three; white where it is unknown."""
+    """Red is one-component turbulence, green two and blue three. White is unknown, or solid."""
     cat = open(catalog)
     query = f"""SELECT {_PLACE}, COLUMNS('^c[123]'), outside, method
 FROM learned_stresses JOIN case_cells USING (case_name, cell)
@@ -120,8 +120,8 @@ def secondary_flow(
 ) -> go.Figure:
     """The streamwise velocity in colour, with arrows of the secondary flow, all to one scale."""
     cat = open(catalog)
-    query = f"""SELECT {_PLACE}, method, cells.u, cells.v, cells.w, flow.u AS u_new, flow.v AS v_new,
-       flow.w AS w_new, u_dns, v_dns, w_dns
+    query = f"""SELECT {_PLACE}, method, cells.u, cells.v, cells.w,
+       flow.u AS u_new, flow.v AS v_new, flow.w AS w_new, u_dns, v_dns, w_dns
 FROM duct_flows AS flow JOIN case_cells AS cells USING (case_name, cell)
 WHERE run = {_latest(cat, "duct", "closure duct --test CASE", case, method)} ORDER BY cell"""
     rows = cat.sql(query)
@@ -153,7 +153,8 @@ WHERE run = {_latest(cat, "duct", "closure duct --test CASE", case, method)} ORD
 def closure_scores(catalog: PathLike) -> go.Figure:
     """The anisotropy's error on each held-out case, for each method's latest training."""
     query = """SELECT DISTINCT ON (test_case, method) test_case, method, rmse_baseline, rmse
-FROM closure_scores JOIN runs USING (run) WHERE rmse >= 0 ORDER BY test_case, method, finished DESC"""
+FROM closure_scores JOIN runs USING (run) WHERE rmse >= 0
+ORDER BY test_case, method, finished DESC"""
     rows = rows_of(open(catalog), query, "scores", "closure learn --test CASE")
     baseline = rows.unique("test_case", maintain_order=True)
     figure = go.Figure(_bars(baseline, "test_case", "rmse_baseline", "RANS", "#888888"))

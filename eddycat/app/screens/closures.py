@@ -22,7 +22,8 @@ class _Topic(NamedTuple):
 
 
 def _of(kind: str) -> str:
-    return f"""SELECT case_name AS "case", method FROM closure_runs WHERE kind = '{kind}' ORDER BY ALL"""
+    return f"""SELECT case_name AS "case", method FROM closure_runs
+               WHERE kind = '{kind}' ORDER BY ALL"""
 
 
 TOPICS = {

@@ -61,6 +61,8 @@ def read_case(case: Path) -> tuple[dict[str, Floats], NDArray[np.int64]]:
         if (values := _field(times[:1], name)) is None:
             raise LayoutError(f"has no {name} in {times[0].name}/. A k-omega solution is needed")
         found |= columns("uvw" if name == "U" else [name], values)
+    if (values := _field(times[:1], "grad(U)", "gradU")) is not None:
+        found |= columns([f"d{c}_d{axis}" for axis in "xyz" for c in "uvw"], values)  # transposed
     for names, options in (("uvw", _REFERENCE_VELOCITY), (_SYMMETRIC, _REFERENCE_STRESS)):
         if (values := _field(times, *options)) is not None:
             found |= columns([f"{name}_dns" for name in names], values)
