@@ -40,7 +40,7 @@ def solver(_catalog):
         rows.append(
             {
                 "model": name,
-                "bulk, centre U+ on 200 points": f"{solution.bulk_plus:.2f}, {solution.centre_plus:.2f}",
+                "bulk, centre U+": f"{solution.bulk_plus:.2f}, {solution.centre_plus:.2f}",
                 "on 3,200": f"{fine.bulk_plus:.2f}, {fine.centre_plus:.2f}",
                 "ms a cold solve": f"{1e3 * np.median(solves):.1f}",
                 "ms a gradient": f"{1e3 * np.median(gradients):.1f}",
@@ -74,7 +74,8 @@ def channel(catalog):
             GROUP BY ALL ORDER BY ALL""",
     )
     cuts = """FROM closure_errors JOIN (
-                  SELECT model, case_name, error AS before FROM closure_errors WHERE method = 'standard'
+                  SELECT model, case_name, error AS before
+                  FROM closure_errors WHERE method = 'standard'
               ) USING (model, case_name)"""
     table(
         "Inversion cuts the error by",
@@ -85,7 +86,8 @@ def channel(catalog):
     table(
         "The learned correction cuts it by",
         catalog,
-        f"""PIVOT (SELECT model, re_tau, case_name, before / error AS cut {cuts} WHERE method = 'learned')
+        f"""PIVOT (SELECT model, re_tau, case_name, before / error AS cut {cuts}
+                   WHERE method = 'learned')
             ON model IN {tuple(MODELS)} USING round(first(cut), 1) ORDER BY re_tau""",
     )
     table("Posteriors", catalog, "SELECT * EXCLUDE (run) FROM closure_fits WHERE method = 'mcmc'")
@@ -109,8 +111,10 @@ def stresses(catalog):
         table(
             column,
             catalog,
-            f"""PIVOT (SELECT cases, test_case, round({before}, 3) AS sst, method, {column} FROM ({scores}))
-                ON method IN {METHODS} USING round(first({column}), 3) ORDER BY cases DESC, test_case""",
+            f"""PIVOT (SELECT cases, test_case, round({before}, 3) AS sst, method, {column}
+                       FROM ({scores}))
+                ON method IN {METHODS} USING round(first({column}), 3)
+                ORDER BY cases DESC, test_case""",
         )
     show("The longest `learn`, in seconds", [longest])
     numbers = "round(COLUMNS('share|accuracy'), 3)"

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 import eddycat
+from closure_cases import run_every_job, write_cases
 from flows import SCALES, write_series
 from repeatable import train_repeatably
 
@@ -38,6 +39,13 @@ def explained(files, trained, tmp_path_factory):
     eddycat.explain(copy, model="persistence", method="pointwise")
     eddycat.explain(copy, model="advection")
     return eddycat.explain(copy, deletion=True, tolerance=0.1)
+
+
+@pytest.fixture(scope="session")
+def closures(tmp_path_factory):
+    """With every closure job run on it. Shared between tests."""
+    folder = tmp_path_factory.mktemp("closures")
+    return run_every_job(eddycat.closure.add(write_cases(folder / "cases"), folder / "catalog"))
 
 
 @pytest.fixture

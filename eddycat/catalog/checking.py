@@ -7,9 +7,19 @@ from pathlib import Path
 
 from eddycat import progress
 from eddycat.catalog.catalog import Catalog, open
-from eddycat.catalog.damage import fault_in, is_whole, remember, stored_files
+from eddycat.catalog.damage import (
+    MIND_THE_RUNS,
+    doubled,
+    fault_in,
+    is_whole,
+    lost_entries,
+    remember,
+    stored_files,
+)
+from eddycat.catalog.database import fetch
 from eddycat.catalog.kinds import KINDS, command_for
 from eddycat.catalog.runs import Run
+from eddycat.catalog.schema import TALLIES
 from eddycat.catalog.workers import each, hired
 from eddycat.errors import EddycatError
 from eddycat.files import PathLike
@@ -46,11 +56,13 @@ def check(
     with hired(workers, scheduler):
         faults = each(partial(fault_in, thorough=True), files, title="Checking")
         damaged = {file: fault for file, fault in zip(files, faults, strict=True) if fault}
+        damaged |= doubled(cat)
         remember(cat.path, list(damaged))
         problems = [
             f"{file} is damaged: {fault}. {_remedy(cat, file)}" for file, fault in damaged.items()
         ]
         try:
+            problems += _unlogged(cat)
             cat = cat.pinned()
             faulted = {file.parent.name for file in damaged}
             problems += _incomplete(cat, lambda run: run.id not in faulted)
@@ -66,12 +78,25 @@ def _remedy(catalog: Catalog, file: Path) -> str:
     try:
         run = next(run for run in catalog.runs.all() if run.id == file.parent.name)
     except (EddycatError, StopIteration):
-        return "To rebuild it, run the jobs that made the catalog again."
+        return f"Run the jobs that made the catalog again. {MIND_THE_RUNS}"
     return _run_again(run)
 
 
 def _run_again(run: Run) -> str:
-    return f"To rebuild it, run `eddycat {command_for(run)}` again as for the run {run.id}."
+    return (
+        f"Run `eddycat {command_for(run)}` again with the sources and options of the run {run.id}, "
+        "which `eddycat use` lists."
+    )
+
+
+def _unlogged(catalog: Catalog) -> Iterator[str]:
+    remedy = f"Run the jobs that made the catalog again. {MIND_THE_RUNS}"
+    if lost := lost_entries(catalog):
+        yield f"The log of runs lacks {progress.count(len(lost), 'part')}. {remedy}"
+    tallied = {folder.name for folder in catalog.path.glob(f"{TALLIES.name}/*")} - {"empty"}
+    logged = {row["run"] for row in fetch(catalog.path, "SELECT DISTINCT run FROM stored_run_log")}
+    for run in sorted(tallied - logged):
+        yield f"The run {run} has rows, but the log of runs lacks it. {remedy}"
 
 
 def _incomplete(catalog: Catalog, wanted: Callable[[Run], bool]) -> Iterator[str]:
@@ -79,6 +104,7 @@ def _incomplete(catalog: Catalog, wanted: Callable[[Run], bool]) -> Iterator[str
     store, current = catalog.store, {run.id for run in catalog.runs.current()}
     for run in filter(wanted, catalog.runs.finished()):
         kind, lacks = KINDS[run.kind], []
+        tally = max((int(part.stem) for part in store.parts(TALLIES, run.id)), default=0)
         held = {table.name: store.contents(table, run.id).keys() for table in kind.by_snapshot}
         expected = set().union(*held.values())
         if run.id in current and run.kind == "series" and not is_whole(catalog):
@@ -90,6 +116,8 @@ def _incomplete(catalog: Catalog, wanted: Callable[[Run], bool]) -> Iterator[str
                 lacks.append(f"{progress.count(len(absent), 'snapshot')} of `{table.name}`")
             elif not store.parts(table, run.id):
                 lacks.append(f"its `{table.name}`")
+        if not lacks and tally > len(expected):
+            lacks.append(f"{tally - len(expected):,} of the {tally:,} snapshots that it had")
         if kind.has_weights and not catalog.weights_path(run).exists():
             lacks.append("its weights")
         if lacks:

@@ -39,7 +39,7 @@ def use(catalog: PathLike, run: str | None = None) -> str:
             if each.id not in current or each == chosen:
                 cat.runs.append(each, "chosen")
         _choose_overlaps(cat)
-    return "\n".join(listing(cat, cat.runs.all()))
+    return "\n".join(listing(cat, cat.runs.all())) or f"{cat.path} has no runs yet."
 
 
 def find_run(catalog: Catalog, start: str) -> Run:

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from eddycat.catalog.declaring import Table
 from eddycat.catalog.runs import Run, record_software
+from eddycat.catalog.schema import TALLIES
 from eddycat.catalog.store import Rows, Store, arrow_schema, as_arrow
 from eddycat.catalog.workers import each
 
@@ -86,4 +87,6 @@ def run_job(
                     risk.saved()
     finally:
         store.publish(tables, run.id, pending)
+    held = len(store.contents(tables[-1], run.id))
+    store.write(TALLIES, run.id, {"snapshots": held}, min(held, 999_999))
     return len(todo)

@@ -6,12 +6,14 @@ import signal
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Protocol
 
 from eddycat import progress
 from eddycat.errors import EddycatError
 
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS = 30
+_PATIENCE_SECONDS = 10
 _KEEP_DYING = (
     "Workers keep dying on the same snapshots, most likely for lack of memory. What was finished "
     "is kept: run this again with fewer workers, or with more memory for each."
@@ -20,6 +22,10 @@ _KEEP_DYING = (
 
 class LostError(Exception):
     """A worker died, and the work must be handed in again."""
+
+
+class StrandedError(EddycatError):
+    """The workers are gone, through no fault of the data."""
 
 
 class Pool(Protocol):
@@ -82,7 +88,7 @@ class LocalPool:
             self.close()
             self._deaths += 1
         if self._deaths > self._MOST_DEATHS_IN_A_ROW:
-            raise EddycatError(_KEEP_DYING)
+            raise StrandedError(_KEEP_DYING)
 
 
 class Cluster:
@@ -100,18 +106,25 @@ class Cluster:
                 f"No Dask scheduler answers at {address}: {str(error).splitlines()[0]}. "
                 "Start one with `dask scheduler`, and give the address that it prints."
             ) from error
-        if not self._client.nthreads():
-            progress.note(f"Waiting for a worker to join {address}.")
 
     def size(self) -> int:
         return max(1, len(self._guarded(self._client.nthreads)))
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
         future = self._guarded(lambda: self._client.submit(function, *arguments, pure=False))
-        return lambda: self._guarded(future.result)
+        return lambda: self._guarded(lambda: self._wait(future))
 
     def close(self) -> None:
         self._client.close()
+
+    def _wait(self, future: Any) -> Any:
+        idle = False
+        while True:
+            with suppress(TimeoutError):
+                return future.result(_PATIENCE_SECONDS)
+            was_idle, idle = idle, not self._client.nthreads()
+            if idle and not was_idle:
+                progress.note(f"Waiting for a worker to join {self._address}.")
 
     def _guarded(self, call: Callable[[], Any]) -> Any:
         from distributed import KilledWorker
@@ -119,14 +132,14 @@ class Cluster:
         try:
             return call()
         except KilledWorker as error:
-            raise EddycatError(_KEEP_DYING) from error
+            raise StrandedError(_KEEP_DYING) from error
         except ModuleNotFoundError as error:
             raise EddycatError(
                 f"A worker or the scheduler has no module `{error.name}`. Start them in the "
                 "environment that this job runs in."
             ) from error
         except Exception as error:
-            raise EddycatError(
+            raise StrandedError(
                 f"The scheduler at {self._address} was lost ({type(error).__name__}). What was "
                 "finished is kept: start it and run this again."
             ) from error

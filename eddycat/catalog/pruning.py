@@ -46,6 +46,8 @@ def prune(
             cat.runs.append(run, "pruned")
         for path in paths:
             shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+    if aside := sum(path.parent.name == ASIDE for path in paths):
+        account.append(f"  {progress.count(aside, 'file')} in {ASIDE}/")
     verb = "Would delete" if dry_run else "Deleted"
     account.append(f"{verb} {progress.count(len(doomed), 'run')} and {size / 1e6:,.1f} MB.")
     if spared := [run.id for run in unfinished if run not in doomed]:

@@ -39,6 +39,12 @@ SOFTWARE = Table(
     ),
 )
 
+TALLIES = Table(
+    "tallies",
+    "How many snapshots a run held each time that a job on it ended, so that a loss shows.",
+    (RUN, Column("snapshots", "INTEGER", "In each of its tables")),
+)
+
 SNAPSHOTS = Table(
     "snapshots",
     "Where each snapshot is, and when. A later revision of a row replaces an earlier one.",
@@ -327,6 +333,7 @@ TRACKS = Table(
 TABLES = (
     RUN_LOG,
     SOFTWARE,
+    TALLIES,
     SNAPSHOTS,
     STATISTICS,
     STRUCTURES,

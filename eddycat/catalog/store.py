@@ -153,7 +153,7 @@ class _Part(NamedTuple):
             for group in ([batch] for batch in self.batches) if table.bulky else [self.batches]:
                 rows = pa.Table.from_batches(group, schema)
                 writer.write_table(rows, row_group_size=max(1, len(rows)))
-        sync(path)
+        sync(path)  # now, since a full disk may show only here, and no sibling is published yet
 
 
 def listed_in(footer: pq.FileMetaData) -> list[int]:

@@ -32,7 +32,7 @@ def series_run(store: Store, series: Series, step: float) -> Run:
     settings = {
         **series.domain.to_json(),
         "step": step,
-        "statistics": _moments_name(series.snapshots),
+        "statistics": moments_name(series.snapshots),
         "frames": digest([(record.sequence, record.frame) for record in series.snapshots]),
     }
     # An earlier run that began alike may have grown since, and cannot shed its snapshots.
@@ -47,10 +47,8 @@ def save_series(store: Store, run: Run, series: Series) -> None:
         before = load_snapshots(store, run)
         records = dict(enumerate(series.snapshots))
         if any(before[s].fingerprint != records[s].fingerprint for s in before.keys() & records):
-            raise EddycatError(
-                f"Another job added snapshots to {store.root} meanwhile. Run this again."
-            )
-        if not (moments := _moments_path(store, run, _moments_name(series.snapshots))).exists():
+            raise raced(store.root)
+        if not (moments := moments_path(store, run, moments_name(series.snapshots))).exists():
             write_moments(moments, series.overall)
         if not store.parts(STATISTICS, run.id):
             store.write(STATISTICS, run.id, _statistics_rows(series))
@@ -60,14 +58,18 @@ def save_series(store: Store, run: Run, series: Series) -> None:
             return
 
 
+def raced(root: Path) -> EddycatError:
+    return EddycatError(f"Another job added snapshots to {root} meanwhile. Run this again.")
+
+
 def load_domain(run: Run) -> Domain:
     return Domain.from_json({each.name: run.settings[each.name] for each in fields(Domain)})
 
 
 def load_series(store: Store, run: Run) -> Series:
     snapshots = list(load_snapshots(store, run).values())
-    overall = _moments_path(store, run, _moments_name(snapshots))
-    statistics = read_moments(_moments_path(store, run, run.settings["statistics"]))
+    overall = moments_path(store, run, moments_name(snapshots))
+    statistics = read_moments(moments_path(store, run, run.settings["statistics"]))
     if not overall.exists():
         raise DamagedError(overall, f"or else {store.root / SNAPSHOTS.name / run.id} lacks a part")
     return Series(
@@ -109,15 +111,15 @@ def read_moments(path: Path) -> Statistics:
 
 
 def _has_grown(store: Store, run: Run) -> bool:
-    first = _moments_path(store, run, run.settings["statistics"])
+    first = moments_path(store, run, run.settings["statistics"])
     return any(path != first for path in first.parent.glob("*.npz"))
 
 
-def _moments_name(snapshots: Sequence[Snapshot]) -> str:
+def moments_name(snapshots: Sequence[Snapshot]) -> str:
     return digest([record.fingerprint for record in snapshots])
 
 
-def _moments_path(store: Store, run: Run, name: str) -> Path:
+def moments_path(store: Store, run: Run, name: str) -> Path:
     return store.root / "moments" / run.id / f"{name}.npz"
 
 

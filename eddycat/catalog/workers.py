@@ -109,7 +109,8 @@ class Mapper(Generic[Result]):
         self._work, self._load = work, load
         self._name = uuid.uuid4().hex
         self._batch = 1
-        self._parcels_due = 0
+        self._parcels_sent = 0
+        """Since the start, or since a worker last lacked it."""
 
     def __call__(self, keys: Sequence[Any]) -> Generator[Result, None, None]:
         pool = _pool.get()
@@ -129,7 +130,7 @@ class Mapper(Generic[Result]):
             batch, wait = sent.popleft()
             reply = _answer(wait)
             while reply is None:  # it came to a worker that is new, or that died
-                self._parcels_due = room
+                self._parcels_sent = 0
                 reply = _answer(self._send(pool, batch, room))
             yield from pickle.loads(reply.results)
             if isinstance(reply.error, EddycatError) and reply.host != socket.gethostname():
@@ -140,10 +141,8 @@ class Mapper(Generic[Result]):
             self._batch = max(1, int(len(batch) / max(fullness, 0.1)))
 
     def _send(self, pool: Pool, batch: Sequence[Any], room: int) -> Callable[[], Any]:
-        if "_parcel" not in vars(self):
-            self._parcels_due = room
-        self._parcels_due -= 1
-        parcel = self._parcel if self._parcels_due >= 0 else None
+        self._parcels_sent += 1
+        parcel = self._parcel if self._parcels_sent <= room else None
         return pool.submit(_work_on, self._name, __version__, parcel, pickle.dumps(batch))
 
     @cached_property

@@ -7,7 +7,7 @@ from eddycat.catalog.catalog import Catalog, open
 from eddycat.catalog.damage import for_a_job
 from eddycat.catalog.database import fetch
 from eddycat.catalog.runs import Run
-from eddycat.catalog.schema import LABELS
+from eddycat.catalog.schema import SEGMENTATIONS
 from eddycat.catalog.workers import hired
 from eddycat.errors import EddycatError, require_choice, require_positive, require_seed
 from eddycat.explain.controls import deletion_curves, shifted_control
@@ -99,7 +99,7 @@ def _choose(catalog: Catalog, model: Model, players: Run, snapshots: Snapshots |
     """Those of the snapshots asked for that have structures and a later snapshot to predict."""
     series = catalog.series
     asked = model.test if snapshots is None else series.choose(snapshots)
-    segmented = catalog.store.contents(LABELS, players.id)
+    segmented = catalog.store.contents(SEGMENTATIONS, players.id)
     chosen = sorted(
         s for s in asked if s in segmented and series.successor(s, model.lag) is not None
     )

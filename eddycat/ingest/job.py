@@ -9,8 +9,9 @@ from typing import Any, Unpack
 from eddycat import progress
 from eddycat.catalog import folder
 from eddycat.catalog.catalog import Catalog
-from eddycat.catalog.damage import for_a_job, is_whole
-from eddycat.catalog.stored_series import load_domain, save_series
+from eddycat.catalog.damage import for_a_job
+from eddycat.catalog.runs import Run
+from eddycat.catalog.stored_series import load_domain, raced, save_series
 from eddycat.catalog.workers import hired
 from eddycat.errors import EddycatError
 from eddycat.files import PathLike
@@ -21,6 +22,7 @@ from eddycat.flow.series import Series
 from eddycat.ingest.arrays import as_file, is_in_memory
 from eddycat.ingest.families import q_events
 from eddycat.ingest.hole import Hole, choose_hole, parse_holes
+from eddycat.ingest.mending import mend_series
 from eddycat.ingest.other_families import find_family, note_what_lags
 from eddycat.ingest.overlap import update_overlap
 from eddycat.ingest.plan import extended_series, new_series
@@ -69,9 +71,6 @@ def ingest(
     root = Path(into).expanduser().resolve()
     before = _existing(root)
     old_run = before.series_run if before else None
-    if before and not rebuild and not is_whole(before):
-        progress.note("The catalog's record of its snapshots is damaged, so it is made anew.")
-        rebuild = True
     described = said.over(load_domain(old_run).description) if old_run else said
     previous = before.current("structures") if before else {}
     if "q" in previous:
@@ -89,14 +88,22 @@ def ingest(
         vortex = previous["vortex"].settings["definition"]
 
     with hired(workers, scheduler):
-        parsed = before.series.parsed if before and not rebuild else Parsed(root)
+        is_lost = before is not None and not rebuild and not mend_series(before)
+        anew = rebuild or is_lost
+        parsed = before.series.parsed if before and not anew else Parsed(root)
         with ExitStack() as until_stored:
             until_stored.enter_context(parsed.staging())
             if is_in_memory(sources):
                 sources = until_stored.enter_context(as_file(sources, root))
             paths = find_files(sources, described)
-            if before is None or rebuild:
+            if before is None or anew:
                 series_run, series = new_series(paths, given, described, root, parsed, old_run)
+                if is_lost and old_run and series_run.id != old_run.id:
+                    raise EddycatError(
+                        f"{root} has lost its record of which snapshots it holds.\nNothing was "
+                        "written. Repeat the command that made it, if no files were added since. "
+                        "Or name all the files and add --rebuild, then train and explain again."
+                    )
             else:
                 series_run = before.series_run
                 series = extended_series(
@@ -113,6 +120,8 @@ def ingest(
             save_series(catalog.store, series_run, series)
 
         with catalog.runs.running(series_run):
+            if old_run is None:
+                _require_no_rival(catalog, series_run)
             settings = {"small_below": small_below}
             store_family(catalog, series_run, series, family, threshold, settings)
         for name, recipe in recipes.items():
@@ -121,6 +130,13 @@ def ingest(
     note_what_lags(catalog, previous)
     _report(series)
     return catalog
+
+
+def _require_no_rival(catalog: Catalog, run: Run) -> None:
+    """Of two jobs that begin a catalog from different files, one would hide the other's."""
+    if any(each.kind == "series" and each.id != run.id for each in catalog.runs.all()):
+        catalog.runs.append(run, "pruned")
+        raise raced(catalog.path)
 
 
 def _existing(root: Path) -> Catalog | None:

@@ -118,7 +118,12 @@ def extended_series(
         return same + [s for s in twins if not snapshots[s].path.exists()]
 
     files, added = survey(
-        unread, series.domain, root, series.parsed, is_catalogued=lambda each: bool(same_as(each))
+        unread,
+        series.domain,
+        root,
+        series.parsed,
+        beside=series.snapshots,
+        is_catalogued=lambda each: bool(same_as(each)),
     )
     new = []
     for file in files:

@@ -5,11 +5,12 @@ import shutil
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from eddycat import progress
 from eddycat.catalog import folder
 from eddycat.catalog.jobs import Risk
+from eddycat.catalog.pools import StrandedError
 from eddycat.catalog.runs import digest
 from eddycat.catalog.stored_series import read_moments, write_moments
 from eddycat.errors import DamagedError
@@ -17,6 +18,7 @@ from eddycat.files import replacing
 from eddycat.flow.domain import Domain
 from eddycat.flow.parsed import Parsed
 from eddycat.flow.readers.stamps import Stamp
+from eddycat.flow.series import Snapshot
 from eddycat.flow.statistics import Statistics
 from eddycat.ingest.scanner import Position, Scanner, Surveyed, scan_files
 
@@ -35,14 +37,17 @@ def survey(
     root: Path,
     parsed: Parsed,
     *,
+    beside: Sequence[Snapshot] = (),
     is_catalogued: Callable[[Surveyed], bool] = lambda _: False,
 ) -> tuple[list[Surveyed], Statistics | None]:
-    """Each snapshot's fingerprint, and the statistics in wall units of those not yet catalogued.
+    """Each snapshot's fingerprint, and the statistics in wall units of those that are not
+    among the catalogued ones `beside` them.
 
     A file with the name and values of an earlier one is a copy, and is left out. Now and then, and
     after Ctrl-C, the work so far is left in the catalog at `root`, for the same call to pick up.
     """
-    task = [[(str(path), Stamp.of(path)) for path in paths], domain.to_json()]
+    task: list[Any] = [[(str(path), Stamp.of(path)) for path in paths], domain.to_json()]
+    task.append([(record.fingerprint, record.path.exists()) for record in beside])
     checkpoint = root / "scratch" / f"survey-{digest(task)}"
     found, state = _restore(checkpoint)
     firsts = {_identity(each): each.path for each in reversed(found)}
@@ -69,7 +74,8 @@ def survey(
                 update(after[0] + after[1] / frames, progress.count(len(found), "snapshot"))
                 if risk.is_high():
                     keep()
-    except (KeyboardInterrupt, SystemError):  # the second is how numba may pass on the first
+    # numba may pass on an interrupt as a SystemError.
+    except (KeyboardInterrupt, SystemError, StrandedError):
         if state.found:
             keep()
         raise
@@ -100,7 +106,7 @@ def _restore(checkpoint: Path) -> tuple[list[Surveyed], _State]:
     try:
         done, position, has_total = json.loads((checkpoint / "progress.json").read_text())
         total = read_moments(checkpoint / f"{len(done)}.npz") if has_total else None
-    except (FileNotFoundError, DamagedError):
+    except (FileNotFoundError, ValueError, DamagedError):
         return [], _State(0, (0, 0), None)
     found = [
         Surveyed(Path(path), place, Stamp(*stamp), *rest) for path, place, stamp, *rest in done

@@ -16,6 +16,7 @@ from playwright.sync_api import expect
 import eddycat
 import planes
 from browsing import CHROMIUM, browser_page, listening, serving, settle
+from eddycat.app.screens.closures import TOPICS as CLOSURE_TOPICS
 from eddycat.app.screens.sql import EXAMPLES, as_csv, as_parquet
 from eddycat.app.topics import TOPICS
 from eddycat.catalog import folder, sandbox
@@ -69,6 +70,13 @@ def check(page, *, charts=None, problems=0):
 def expect_traces(page, kind, count=1):
     traces = "document.querySelector('.js-plotly-plot')?.data"
     page.wait_for_function(f"{traces}?.filter(t => t.type == '{kind}').length == {count}")
+
+
+def test_every_topic_of_the_closures_is_drawn_or_says_what_to_run(page, closures, served):
+    with serving(closures.path) as (address, _):
+        for title in CLOSURE_TOPICS:
+            visit(page, f"{address}/closures?closure={title}", charts=1)
+    expect(visit(page, f"{served[0]}/closures", charts=0)).to_contain_text("eddycat closure bound")
 
 
 def click_until_opened(page, element, x, y):

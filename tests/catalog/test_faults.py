@@ -1,6 +1,7 @@
 """Kills, a full disk, and two jobs at once."""
 
 import resource
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ from polars.testing import assert_frame_equal
 
 import eddycat
 from eddycat.catalog import jobs
-from eddycat.ingest import scanner
+from eddycat.ingest import job, scanner
 from flows import SCALES, contents
 
 STRUCTURES = "SELECT * EXCLUDE (shap, shap_error, shap_per_volume) FROM q_events ORDER BY ALL"
@@ -63,9 +64,9 @@ eddycat.explain(sys.argv[1], model="advection")"""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
     with subprocess.Popen(command, **pipes) as one, subprocess.Popen(command, **pipes) as two:
         for _ in range(3):
-            assert all(job.stdout.readline() for job in (one, two))
-            for job in (one, two):
-                job.stdin.write(b"\n")
+            assert all(each.stdout.readline() for each in (one, two))
+            for each in (one, two):
+                each.stdin.write(b"\n")
     assert one.returncode == two.returncode == 0
     both = eddycat.open(tmp_path / "both")
     found = STRUCTURES.replace("EXCLUDE (", "EXCLUDE (track_id, ")
@@ -89,6 +90,33 @@ def test_the_first_pass_is_saved_as_it_goes(files, ingested, tmp_path, monkeypat
     resumed = eddycat.ingest(files, into=tmp_path, **SCALES)
     assert len(calls) == len(files) + 1
     assert_frame_equal(resumed.sql("FROM statistics"), ingested.sql("FROM statistics"))
+
+
+def test_a_rebuild_does_not_resume_the_first_pass_of_an_addition(
+    files, ingested, tmp_path, interrupt
+):
+    moved = shutil.copytree(files[0].parent, tmp_path / "old")
+    catalog = eddycat.ingest([moved / f.name for f in files[:12]], into=tmp_path / "c", **SCALES)
+    moved = moved.rename(tmp_path / "new")
+    interrupt(scanner, "scan", 6)
+    with pytest.raises(KeyboardInterrupt):
+        eddycat.ingest(moved, into=catalog)
+    eddycat.ingest(moved, into=catalog, rebuild=True)
+    assert_frame_equal(catalog.sql("FROM statistics"), ingested.sql("FROM statistics"))
+
+
+def test_of_two_jobs_that_begin_a_catalog_from_other_files_one_stops(files, tmp_path, monkeypatch):
+    save = job.save_series
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(job, "save_series", save)
+        eddycat.ingest(files[:12], into=tmp_path, **SCALES)
+        save(*arguments)
+
+    monkeypatch.setattr(job, "save_series", overtaken)
+    with pytest.raises(eddycat.EddycatError, match="Another job"):
+        eddycat.ingest(files[12:], into=tmp_path, **SCALES)
+    assert len(eddycat.ingest(files[12:], into=tmp_path, keep_statistics=True).series) == 24
 
 
 def test_reading_writes_nothing_so_a_read_only_catalog_answers(explained):

@@ -72,9 +72,54 @@ def test_a_lost_record_of_added_snapshots_never_lends_their_rows_to_others(files
     catalog = eddycat.ingest(files[20:22], into=tmp_path)
     next(tmp_path.glob("snapshots/*/000002.parquet")).unlink()
     assert eddycat.check(catalog).problems
-    eddycat.ingest(files[22:], into=tmp_path)
+    with pytest.raises(EddycatError, match="lost its record"):
+        eddycat.ingest(files[22:], into=tmp_path)
+    eddycat.ingest(files[22:], into=tmp_path, rebuild=True)
     clean = eddycat.ingest(files[:20] + files[22:], into=tmp_path / ".clean", **SCALES)
     assert_frame_equal(catalog.sql(STRUCTURES), clean.sql(STRUCTURES))
+
+
+def test_the_statistics_of_a_series_that_has_grown_are_mended_in_place(files, tmp_path):
+    eddycat.ingest(files[:20], into=tmp_path, **SCALES)
+    catalog = eddycat.ingest(files, into=tmp_path)
+    before, runs = catalog.series, catalog.runs.all()
+    for file in tmp_path.glob("moments/*/*.npz"):
+        file.unlink()
+    mended = eddycat.ingest(files[:2], into=tmp_path)
+    assert mended.runs.all() == runs
+    assert np.array_equal(mended.series.statistics.variance, before.statistics.variance)
+    assert mended.series.overall.variance == pytest.approx(before.overall.variance)
+
+
+@pytest.mark.parametrize("name", ["000002.parquet", "000001 (copy).parquet"])
+def test_a_copy_of_a_part_is_found_and_set_aside(name, catalog, ingested, files):
+    (part,) = catalog.path.glob("structures/*/000001.parquet")
+    shutil.copy(part, part.with_name(name))
+    assert name in eddycat.check(catalog).problems[0]
+    assert_frame_equal(
+        eddycat.ingest(files, into=catalog).sql(STRUCTURES), ingested.sql(STRUCTURES)
+    )
+
+
+def test_check_notices_snapshots_or_log_entries_that_are_gone_altogether(catalog):
+    for snapshots in ("2:4", "4:7"):
+        eddycat.explain(catalog, model="persistence", snapshots=snapshots)
+    for table in ("attributions", "explanations"):
+        next(catalog.path.glob(f"{table}/*/000002.parquet")).unlink()
+    assert "3 of the 5 snapshots" in eddycat.check(catalog).problems[0]
+    for entry in (2, 5, 6):
+        (catalog.path / "run_log" / "all" / f"00000{entry}.parquet").unlink()
+    gap, unlogged = eddycat.check(catalog).problems
+    assert ("lacks 1 part" in gap, "has rows" in unlogged) == (True, True)
+    assert not eddycat.check(
+        eddycat.explain(catalog, model="persistence", snapshots="2:7")
+    ).problems
+
+
+def test_explain_does_not_pass_over_snapshots_whose_labels_are_lost(catalog):
+    cut_short(next(catalog.path.glob("labels/*/000001.parquet")))
+    with pytest.raises(EddycatError, match="Run `eddycat ingest`"):
+        eddycat.explain(catalog, model="persistence")
 
 
 def test_damaged_weights_are_trained_again_and_never_share_rows_with_the_old(catalog):

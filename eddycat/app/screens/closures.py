@@ -51,7 +51,7 @@ TOPICS = {
 def show(catalog: Catalog) -> None:
     menu, view = st.columns([1, 6])
     topic = TOPICS[menu.radio("Topic", list(TOPICS), key="closure", bind="query-params")]
-    options = {}
+    options: dict[str, str] = {}
     if topic.choices and len(rows := catalog.sql(topic.choices)):
         for name in rows.columns:
             values = rows[name].unique(maintain_order=True)

@@ -44,7 +44,7 @@ def grow(features: Floats, targets: Floats, rng: np.random.Generator) -> Arrays:
             [np.c_[t.children_left, t.children_right] for t in trees], dtype="i4"
         ),
         "feature": np.concatenate([tree.feature for tree in trees], dtype="i2"),
-        "threshold": np.concatenate([tree.threshold for tree in trees], dtype="f4"),
+        "threshold": np.concatenate([tree.threshold for tree in trees]),
         "value": np.concatenate([tree.value[..., 0] for tree in trees], dtype="f4"),
     }
 
@@ -66,7 +66,7 @@ def _mean_of_leaves(
     roots: NDArray[np.int64],
     children: NDArray[np.int32],
     feature: NDArray[np.int16],
-    threshold: Field,
+    threshold: Floats,
     value: Field,
 ) -> Floats:
     total = np.zeros((len(features), value.shape[1]))
