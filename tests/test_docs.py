@@ -32,9 +32,10 @@ def test_python_examples_run(code, explained, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("query", blocks("sql"))
-def test_sql_examples_answer(query, explained):
+def test_sql_examples_answer(query, request):
     """An interval may be NULL, since the series is short."""
-    assert not explained.sql(query).drop(cs.ends_with("low", "high")).drop_nulls().is_empty()
+    catalog = request.getfixturevalue("closures" if "FROM closure_" in query else "explained")
+    assert not catalog.sql(query).drop(cs.ends_with("low", "high")).drop_nulls().is_empty()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -31,8 +31,14 @@ with problems_shown():
         "Closures": closures.show,
         "SQL": sql.show,
     }
+    only_cases = not catalog.current("series") and (
+        catalog.current("case") | catalog.current("field")
+    )
+    first = "Closures" if only_cases else "Overview"
     st.session_state["pages"] = pages = {
-        title: st.Page(partial(show, catalog), title=title, url_path=title.lower())
+        title: st.Page(
+            partial(show, catalog), title=title, url_path=title.lower(), default=title == first
+        )
         for title, show in screens.items()
     }
     page = st.navigation(list(pages.values()), position="top")

@@ -17,7 +17,7 @@ _DRAWS_A_SOLVE = 10
 
 class Draws(NamedTuple):
     u_plus: Floats
-    """(draw, point). Each point has its right distribution; a draw is not a smooth profile."""
+    """(draw, point). Only each point's own distribution is right, not that of two together."""
     failures: int
 
 
@@ -49,7 +49,7 @@ def predict(
             gain = np.linalg.solve(among, across.T).T
             mean = gain @ (1 - solution.at(fitted_to.y_plus) / fitted_to.u_plus)
             variance -= np.sum(gain * across, axis=1)
-        scatter = np.sqrt(variance + noise**2) * rng.standard_normal((_DRAWS_A_SOLVE, len(place)))
+        scatter = np.sqrt(variance + noise**2) * rng.standard_normal((_DRAWS_A_SOLVE, 1))
         draws.append(solution.u_plus / (1 - mean - scatter))
     if not draws:
         raise NoSolutionError(baseline.state)

@@ -75,7 +75,7 @@ def expect_traces(page, kind, count=1):
 def test_every_topic_of_the_closures_is_drawn_or_says_what_to_run(page, closures, served):
     with serving(closures.path) as (address, _):
         for title in CLOSURE_TOPICS:
-            visit(page, f"{address}/closures?closure={title}", charts=1)
+            visit(page, f"{address}/?closure={title}", charts=1)
     expect(visit(page, f"{served[0]}/closures", charts=0)).to_contain_text("eddycat closure bound")
 
 

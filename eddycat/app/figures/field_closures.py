@@ -100,7 +100,7 @@ def markers(catalog: PathLike, case: str | None = None) -> go.Figure:
         "negative_viscosity_dns": "negative eddy viscosity: DNS",
         "strong_anisotropy": "strong anisotropy: classifier",
         "strong_anisotropy_dns": "strong anisotropy: DNS",
-        "least(nonparallel / 0.01, 1)": "departure from parallel shear, over 0.01",
+        "nonparallel / (nonparallel + 0.01)": "departure m from parallel shear: m / (m + 0.01)",
     }
     query = f"""SELECT {_PLACE}, {", ".join(shown)}
 FROM closure_markers JOIN case_cells USING (case_name, cell)
@@ -147,7 +147,9 @@ WHERE run = {_latest(cat, "duct", "closure duct --test CASE", case, method)} ORD
         )
         figure.add_trace(arrows, *place)
     bar = {"title": {"text": "u", "side": "right"}, "thickness": 14, "len": 0.7}
-    return figure.update_layout(coloraxis={"colorscale": "YlOrRd", "colorbar": bar})
+    return figure.update_layout(
+        coloraxis={"colorscale": ["#FFFFFF", "#FDE8C4", "#E69F00"], "colorbar": bar}
+    )
 
 
 def closure_scores(catalog: PathLike) -> go.Figure:

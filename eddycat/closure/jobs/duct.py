@@ -59,9 +59,14 @@ def _section(cells: Cells) -> tuple[Section, NDArray[np.int64]] | None:
         ordered = np.sort(along)
         centres = ordered[np.diff(ordered, prepend=-np.inf) > 0.1 * cells.wall_distance.min()]
         indices.append(np.searchsorted(centres, along, "right") - 1)
-        # Each face is as far beyond its centre as the one before is short of it.
-        signs = (-1) ** np.arange(len(centres))
-        sides.append(Side(np.append(0, 2 * signs * np.cumsum(signs * centres))))
+        # Each centre is midway between its faces. From the wall inward, so that rounding adds up
+        # where cells are wide.
+        faces = [(along + cells.wall_distance)[along >= centres[-1]].max()]
+        for centre in centres[::-1]:
+            faces.append(2 * centre - faces[-1])
+        if abs(faces[-1]) > 0.05 * centres[0]:
+            return None
+        sides.append(Side(np.array([0, *faces[-2::-1]])))
     section, (nz, ny) = Section(*sides), (len(side.widths) for side in sides)
     if nz * ny != len(cells) or min(nz, ny) < 4 or len(cells) > _MOST_CELLS:
         return None
