@@ -4,6 +4,7 @@
 modes. Both methods approximate the posterior of z.
 """
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ _SPREAD = 1.0
 _LENGTH = 0.5
 _MEMBERS = 150
 _MOST_UPDATES = 40
+_MOST_HALVINGS = 5
 
 
 class Inverted(NamedTuple):
@@ -31,7 +33,7 @@ class Inverted(NamedTuple):
     """Standard deviations, at the solution's points."""
     u_error: Floats
     failures: int = 0
-    """The members that had no solution, and were moved toward the mean."""
+    """How often a member had no solution, and took a shorter step."""
 
 
 class Inversion:
@@ -67,12 +69,12 @@ class Inversion:
         (Iglesias and Yang, 2021).
         """
         rng, count = np.random.default_rng(seed), len(self._sigma)
-        z = rng.standard_normal((_MEMBERS, self._modes.shape[1]))
-        z -= z.mean(axis=0)
+        wanted = rng.standard_normal((_MEMBERS, self._modes.shape[1]))
+        z, wanted = np.zeros_like(wanted), wanted - wanted.mean(axis=0)
         members, used, failures = [self.baseline] * _MEMBERS, 0.0, 0
         with progress.bar("Inverting", _MOST_UPDATES) as update:
             for left in range(_MOST_UPDATES, -1, -1):
-                failures += self._solve_all(z, members)
+                failures += self._move(z, wanted, members)
                 if used >= 1:
                     break
                 misfits = np.array([self._misfit(member) for member in members])
@@ -82,7 +84,7 @@ class Inversion:
                 spread_z, spread = z - z.mean(axis=0), misfits - misfits.mean(axis=0)
                 inflated = spread.T @ spread + (_MEMBERS - 1) / share * np.eye(count)
                 perturbed = misfits + rng.standard_normal(misfits.shape) / np.sqrt(share)
-                z -= perturbed @ np.linalg.solve(inflated, spread.T @ spread_z)
+                wanted = z - perturbed @ np.linalg.solve(inflated, spread.T @ spread_z)
                 used = 1.0 if share == 1 - used else used + share
                 update(_MOST_UPDATES - left + 1)
             update(_MOST_UPDATES)
@@ -90,19 +92,16 @@ class Inversion:
         mean = self._solve(z.mean(axis=0), members[0])
         return Inverted(mean, (z @ self._modes.T).std(axis=0), u_error, failures)
 
-    def _solve_all(self, z: Floats, members: list[Solution]) -> int:
-        """In place. A member with no solution is moved toward the mean until it has one."""
+    def _move(self, z: Floats, wanted: Floats, members: list[Solution]) -> int:
+        """In place. A member with no solution goes half as far, and so on. Returns how many did."""
         failures = 0
-        for i in range(len(z)):
-            for attempt in range(10):
-                try:
-                    members[i] = self._solve(z[i], members[i])
+        for i, step in enumerate(wanted - z):
+            for halvings in range(_MOST_HALVINGS):
+                with suppress(NoSolutionError):
+                    members[i] = self._solve(trial := z[i] + step / 2**halvings, members[i])
+                    z[i] = trial
                     break
-                except NoSolutionError:
-                    if attempt == 9:
-                        raise
-                    failures += 1
-                    z[i] = (z[i] + z.mean(axis=0)) / 2
+            failures += halvings > 0
         return failures
 
     def _solve(self, z: Floats, near: Solution) -> Solution:

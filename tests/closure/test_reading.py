@@ -31,6 +31,7 @@ SAVED = {
         t.write_csv(separator="\t").upper().replace("\n", "\r\n\r\n")
     ),
     "a byte-order mark, from the centre down": lambda t: "\ufeff" + t.reverse().write_csv(),
+    "a column of remarks": lambda t: t.with_columns(note=pl.lit("as measured")).write_csv(),
     "rms and minus uv": as_rms,
 }
 
@@ -51,7 +52,7 @@ def test_a_profile_is_the_same_however_it_was_saved(way, clean, tmp_path):
         (lambda t: t.with_columns(pl.col("U+") / 20).write_csv(), "Give it in wall units"),
         (lambda t: pl.concat([t, t]).write_csv(), "come twice"),
         (lambda t: t.write_csv() + "0.5,3\n", "2 numbers in line 202"),
-        (lambda t: t.write_csv() + "0.5,oops,3\n", "more than numbers in line 202"),
+        (lambda t: t.write_csv().replace("\n", "\nabout ", 1), "more than numbers in line 2"),
         (lambda _: "", "no rows of numbers"),
         (lambda _: duct_table(2500).drop("omega", "vw_dns").write_csv(), "no column omega, vw_dns"),
         (lambda _: duct_table(2500).with_columns(nut=-1.0).write_csv(), "as `nut` of cell 0"),

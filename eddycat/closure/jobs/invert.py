@@ -109,7 +109,7 @@ def latest_correction(catalog: PathLike, model: Model) -> Correction:
 def _rows(invert: Callable[[], Inverted], case: Case) -> list[Rows]:
     solution, beta_error, u_error, failures = invert()
     if failures:
-        progress.note(f"{failures} members had no solution, and were moved toward the mean.")
+        progress.note(f"{failures} times a member had no solution, and took a shorter step.")
     beta, u = solution.profiles["beta"], solution.u_plus
     beta_error, u_error = _TO_95_PERCENT * beta_error, _TO_95_PERCENT * u_error
     ends = {"beta_low": beta - beta_error, "beta_high": beta + beta_error}

@@ -11,7 +11,7 @@ from eddycat.flow.grid import Floats
 from eddycat.flow.readers.contents import LayoutError
 
 _MOST_BYTES = 2e9
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([ed][+-]?\d+)?|[+-]?(nan|inf)", re.IGNORECASE)
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([ed][+-]?\d+)?|[+-]?(nan|inf)")
 
 
 class Block(NamedTuple):
@@ -21,33 +21,48 @@ class Block(NamedTuple):
 
 
 def blocks(path: Path) -> list[Block]:
-    """Fields are parted by semicolons, tabs, commas or blanks. An empty one is NaN."""
+    """Fields are parted by semicolons, tabs, commas or blanks. Columns of words come out as NaN."""
     if path.stat().st_size > _MOST_BYTES:
         raise LayoutError(f"is over {_MOST_BYTES / 1e9:g} GB of text. Save it as Parquet")
-    found: list[tuple[list[str], list[list[float]]]] = []
+    found: list[tuple[list[str], dict[int, list[str]]]] = []
     above: list[str] = []
-    for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
+    width = 0
+    text = path.read_text("utf-8-sig", "replace").replace("−", "-")
+    for number, line in enumerate(text.splitlines(), 1):
         if not line.strip(' \t;,"\x1a'):
             continue
-        values = next(filter(None, map(_numbers, _splits(line))), None)
-        if values is None:
-            above.append(line.lstrip(" \t#%"))
-            if found and re.match(r'\s*"?[+-]?[\d.]', line) and len(above) == 1:
+        is_remark = line.lstrip()[0] in "#%"
+        fields = None if is_remark else next(filter(_are_numbers, _splits(line)), None)
+        if fields is None:
+            if found and not above and re.match(r'\s*"?[+-]?[\d.]', line):
                 raise LayoutError(f"has more than numbers in line {number}: {line[:60].strip()}")
+            above.append(line.lstrip(" \t#%"))
             continue
-        names = _names(above, len(values))
-        if not found or (above and (names or len(values) != len(found[-1][1][0]))):
-            found.append((names, []))
-        elif len(values) != len(found[-1][1][0]):
+        names = _names(above, len(fields))
+        if not found or (above and (names or len(fields) != width)):
+            found.append((names, {}))
+        elif len(fields) != width:
             raise LayoutError(
-                f"has {len(values)} numbers in line {number}, and {len(found[-1][1][0])} in the "
-                "lines before. Write it again"
+                f"has {len(fields)} numbers in line {number}, and {width} in the lines before. "
+                "Write it again"
             )
-        found[-1][1].append(values)
-        above = []
+        found[-1][1][number], above, width = fields, [], len(fields)
     if not found:
         raise LayoutError("has no rows of numbers. Give a table, as plain or UTF-8 text")
-    return [Block(names, np.array(rows)) for names, rows in found]
+    return [Block(names, _values(lines)) for names, lines in found]
+
+
+def _values(lines: dict[int, list[str]]) -> Floats:
+    columns = []
+    for fields in zip(*lines.values(), strict=True):
+        numbers = [_number(field) for field in fields]
+        if None in numbers and np.isfinite(np.array(numbers, float)).any():
+            at = numbers.index(None)
+            raise LayoutError(
+                f"has more than numbers in line {list(lines)[at]}: {fields[at][:40]}. Correct that"
+            )
+        columns.append(numbers)
+    return np.array(columns, float).T
 
 
 def _splits(line: str) -> list[list[str]]:
@@ -56,11 +71,17 @@ def _splits(line: str) -> list[list[str]]:
     return [[field.strip() for field in way] for way in (*ways, line.split())]
 
 
-def _numbers(fields: list[str]) -> list[float] | None:
-    fields = [field.replace(",", ".") or "nan" for field in fields]
-    if len(fields) > 1 and all(map(_NUMBER.fullmatch, fields)):
-        return [float(field.lower().replace("d", "e")) for field in fields]
-    return None
+def _are_numbers(fields: list[str]) -> bool:
+    """Whether most of those that are filled in are."""
+    filled = [_number(field) is not None for field in fields if field]
+    return len(fields) > 1 and 2 * sum(filled) > len(filled)
+
+
+def _number(field: str) -> float | None:
+    field = field.lower().replace(",", ".")
+    if field in ("", "na", "n/a", "null"):
+        return np.nan
+    return float(field.replace("d", "e")) if _NUMBER.fullmatch(field) else None
 
 
 def _names(lines: list[str], count: int) -> list[str]:
