@@ -35,12 +35,14 @@ class Findings:
     """How many were read from their inputs."""
     problems: list[str]
     """Each names a file or a run, what is wrong with it, and what to do."""
+    unfinished: list[str]
+    """Runs whose jobs were stopped, or are still at work. They are no damage."""
 
     def __repr__(self) -> str:
         read = f"{progress.count(self.files, 'file')} of the catalog"
         read += f" and {progress.count(self.snapshots, 'input snapshot')}" * bool(self.snapshots)
-        found = progress.count(len(self.problems), "problem") if self.problems else "all is well"
-        return "\n".join([*self.problems, f"Checked {read}: {found}."])
+        found = progress.count(len(self.problems), "problem") if self.problems else "no damage"
+        return "\n".join([*self.problems, *self.unfinished, f"Checked {read}: {found}."])
 
 
 def check(
@@ -53,6 +55,7 @@ def check(
     """Read every stored file against its checksums, and every input against its fingerprint."""
     cat = open(catalog)
     files, snapshots = list(stored_files(cat.path)), 0
+    unfinished: list[str] = []
     with hired(workers, scheduler):
         faults = each(partial(fault_in, thorough=True), files, title="Checking")
         damaged = {file: fault for file, fault in zip(files, faults, strict=True) if fault}
@@ -64,6 +67,11 @@ def check(
         try:
             problems += _unlogged(cat)
             cat = cat.pinned()
+            unfinished = [
+                f"The {run.kind} run `{run.name}`, {run.id}, is not finished."
+                for run in cat.runs.all()
+                if not cat.runs.is_finished(run)
+            ]
             faulted = {file.parent.name for file in damaged}
             problems += _incomplete(cat, lambda run: run.id not in faulted)
             if inputs and cat.current("series") and is_whole(cat):
@@ -71,7 +79,7 @@ def check(
                 problems += _changed_inputs(cat.series)
         except EddycatError as error:  # what is damaged may keep the rest from being read
             problems = problems or [str(error)]
-    return Findings(len(files), snapshots, problems)
+    return Findings(len(files), snapshots, problems, unfinished)
 
 
 def _remedy(catalog: Catalog, file: Path) -> str:
