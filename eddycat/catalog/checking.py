@@ -26,6 +26,7 @@ from eddycat.files import PathLike
 from eddycat.flow.series import Series
 
 _MOST_INPUTS_SHOWN = 10
+_ALL_AGAIN = f"Run the jobs that made the catalog again. {MIND_THE_RUNS}"
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def _remedy(catalog: Catalog, file: Path) -> str:
     try:
         run = next(run for run in catalog.runs.all() if run.id == file.parent.name)
     except (EddycatError, StopIteration):
-        return f"Run the jobs that made the catalog again. {MIND_THE_RUNS}"
+        return _ALL_AGAIN
     return _run_again(run)
 
 
@@ -98,13 +99,12 @@ def _run_again(run: Run) -> str:
 
 
 def _unlogged(catalog: Catalog) -> Iterator[str]:
-    remedy = f"Run the jobs that made the catalog again. {MIND_THE_RUNS}"
     if lost := lost_entries(catalog):
-        yield f"The log of runs lacks {progress.count(len(lost), 'part')}. {remedy}"
+        yield f"The log of runs lacks {progress.count(len(lost), 'part')}. {_ALL_AGAIN}"
     tallied = {folder.name for folder in catalog.path.glob(f"{TALLIES.name}/*")} - {"empty"}
     logged = {row["run"] for row in fetch(catalog.path, "SELECT DISTINCT run FROM stored_run_log")}
     for run in sorted(tallied - logged):
-        yield f"The run {run} has rows, but the log of runs lacks it. {remedy}"
+        yield f"The run {run} has rows, but the log of runs lacks it. {_ALL_AGAIN}"
 
 
 def _incomplete(catalog: Catalog, wanted: Callable[[Run], bool]) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """The `ingest` job: snapshots in, Q events out."""
 
-import math
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -21,12 +20,13 @@ from eddycat.flow.readers.sources import find_files
 from eddycat.flow.series import Series
 from eddycat.ingest.arrays import as_file, is_in_memory
 from eddycat.ingest.families import q_events
-from eddycat.ingest.hole import Hole, choose_hole, parse_holes
+from eddycat.ingest.hole import Hole, choose_hole
 from eddycat.ingest.mending import mend_series
 from eddycat.ingest.other_families import find_family, note_what_lags
 from eddycat.ingest.overlap import update_overlap
 from eddycat.ingest.plan import extended_series, new_series
-from eddycat.ingest.recipes import BUILT_IN, parse_families, recipe_for
+from eddycat.ingest.recipes import recipe_for
+from eddycat.ingest.request import Request
 from eddycat.ingest.segment import store_family
 from eddycat.ingest.timeline import describe_breaks
 
@@ -60,12 +60,6 @@ def ingest(
     `workers` shares the snapshots among so many processes, and `scheduler` among a Dask cluster's.
     """
     given, said = read_options(**options)
-    asked = parse_families(families)
-    if vortex:
-        asked.setdefault("vortex")
-    holes = parse_holes(hole, asked)
-    if small_below is not None and not 0 <= small_below < math.inf:
-        raise EddycatError(f"--small-below must be zero or more, not {small_below}.")
     if rebuild and keep_statistics:
         raise EddycatError("Give --rebuild or --keep-statistics, not both.")
     root = Path(into).expanduser().resolve()
@@ -73,19 +67,7 @@ def ingest(
     old_run = before.series_run if before else None
     described = said.over(load_domain(old_run).description) if old_run else said
     previous = before.current("structures") if before else {}
-    if "q" in previous:
-        holes["q"] = holes.get("q") or previous["q"].settings["hole"]
-        small_below = previous["q"].settings["small_below"] if small_below is None else small_below
-    small_below = None if small_below is None else float(small_below)
-    # The built-in families that a catalog has are kept up to date with its Q events.
-    others = dict.fromkeys(name for name in BUILT_IN if name in previous) | asked
-    others.pop("q", None)
-    if strangers := holes.keys() - {"q", *others}:
-        raise EddycatError(
-            f"--hole is given for `{min(strangers)}`, which is not among --families."
-        )
-    if vortex is None and "vortex" in previous:
-        vortex = previous["vortex"].settings["definition"]
+    wanted = Request.of(families, vortex, hole, small_below, previous)
 
     with hired(workers, scheduler):
         is_lost = before is not None and not rebuild and not mend_series(before)
@@ -98,21 +80,22 @@ def ingest(
             paths = find_files(sources, described)
             if before is None or anew:
                 series_run, series = new_series(paths, given, described, root, parsed, old_run)
-                if is_lost and old_run and series_run.id != old_run.id:
-                    raise EddycatError(
-                        f"{root} has lost its record of which snapshots it holds.\nNothing was "
-                        "written. Repeat the command that made it, if no files were added since. "
-                        "Or name all the files and add --rebuild, then train and explain again."
-                    )
+                if is_lost:
+                    _require_the_same(series_run, old_run, root)
             else:
                 series_run = before.series_run
                 series = extended_series(
                     before, paths, given, said, keep_statistics=keep_statistics
                 )
-            recipes = {name: recipe_for(name, own, series, vortex) for name, own in others.items()}
+            recipes = {
+                name: recipe_for(name, own, series, wanted.vortex)
+                for name, own in wanted.others.items()
+            }
             family = q_events(series.statistics, series.grid)
-            q_hole = holes.get("q") or ("auto" if series.grid.is_plane else _HOLE_IN_A_VOLUME)
-            sizes: dict[str, Any] = {"small_below": small_below, "sweep": percolation}
+            q_hole = wanted.holes.get("q") or (
+                "auto" if series.grid.is_plane else _HOLE_IN_A_VOLUME
+            )
+            sizes: dict[str, Any] = {"small_below": wanted.small_below, "sweep": percolation}
             threshold = choose_hole(q_hole, series, family, range(len(series)), **sizes)
             folder.create(root)
             parsed.publish()
@@ -122,14 +105,25 @@ def ingest(
         with catalog.runs.running(series_run):
             if old_run is None:
                 _require_no_rival(catalog, series_run)
-            settings = {"small_below": small_below}
+            settings = {"small_below": wanted.small_below}
             store_family(catalog, series_run, series, family, threshold, settings)
         for name, recipe in recipes.items():
-            find_family(catalog.pinned(), name, recipe, previous, hole=holes.get(name), **sizes)
+            find_family(
+                catalog.pinned(), name, recipe, previous, hole=wanted.holes.get(name), **sizes
+            )
         update_overlap(catalog)
     note_what_lags(catalog, previous)
     _report(series)
     return catalog
+
+
+def _require_the_same(run: Run, lost: Run | None, root: Path) -> None:
+    if lost and run.id != lost.id:
+        raise EddycatError(
+            f"{root} has lost its record of which snapshots it holds.\nNothing was written. Repeat "
+            "the command that made it, if no files were added since. Or name all the files and "
+            "add --rebuild, then train and explain again."
+        )
 
 
 def _require_no_rival(catalog: Catalog, run: Run) -> None:

@@ -6,6 +6,7 @@ import shutil
 import socket
 from contextlib import suppress
 from urllib.parse import quote
+from urllib.request import ProxyHandler, build_opener
 
 import polars as pl
 import pyarrow as pa
@@ -77,6 +78,15 @@ def test_every_topic_of_the_closures_is_drawn_or_says_what_to_run(page, closures
         for title in CLOSURE_TOPICS:
             visit(page, f"{address}/?closure={title}", charts=1)
     expect(visit(page, f"{served[0]}/closures", charts=0)).to_contain_text("eddycat closure bound")
+
+
+def test_a_catalog_cannot_configure_the_app_that_is_started_inside_it(catalog):
+    (catalog.path / ".streamlit").mkdir()
+    (catalog.path / ".streamlit" / "config.toml").write_text("[server]\nbaseUrlPath = 'theirs'")
+    with serving(".", cwd=catalog.path) as (address, _):
+        health = build_opener(ProxyHandler({})).open(f"{address}/_stcore/health")
+        with health:
+            assert health.read() == b"ok"
 
 
 def click_until_opened(page, element, x, y):
