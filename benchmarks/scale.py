@@ -8,6 +8,7 @@ A large snapshot is one of them, interpolated to the spacing of the paper's grid
 
 import argparse
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import h5py
@@ -15,7 +16,7 @@ import numpy as np
 from ingest import FEW, NX, NY, NZ, refine
 
 import eddycat
-from harness import command, machine, show
+from harness import command, machine, show, timed
 
 LARGE = (257, 512, 1024)
 
@@ -71,8 +72,13 @@ def workers(catalog, folder):
 
 
 def two_workers(source, folder, title):
+    """Two separate jobs, each on half of the files, show the most that the machine allows."""
     one, two = (ingest(source, folder / "catalog", "--workers", n).seconds for n in (1, 2))
-    show(title, [{"one": f"{one:.1f} s", "two": f"{two:.1f} s", "ratio": f"{one / two:.2f}"}])
+    halves = [(source / f"*[{digits}].h5", folder / digits) for digits in ("02468", "13579")]
+    with ThreadPoolExecutor(2) as pool:
+        apart, _ = timed(lambda: list(pool.map(lambda half: ingest(*half), halves)))
+    times = {"one worker": one, "two": two, "two separate jobs": apart}
+    show(title, [{name: f"{s:.1f} s, {one / s:.2f} times" for name, s in times.items()}])
 
 
 def large(catalog, folder):

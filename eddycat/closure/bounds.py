@@ -37,7 +37,8 @@ def eigenspace(baseline: Solution, strength: float) -> Iterator[State]:
     """The stresses, moved by `strength` toward each limit of the barycentric triangle.
 
     The limit's axes lie with those of the strain for the most production, and across them for the
-    least (Iaccarino, Mishra and Ghili, 2017). k is the model's own, and feels the new production.
+    least (Iaccarino, Mishra and Ghili, 2017). The stress is the weighted mean of the model's and
+    the limit's, and so realizable. k is the model's own, and feels the new production.
     """
     for (name, eigenvalues), sense in product(tensors.LIMITS.items(), (1, -1)):
         spread = sense * (eigenvalues[0] - eigenvalues[2])

@@ -32,6 +32,8 @@ class Inverted(NamedTuple):
     beta_error: Floats
     """Standard deviations, at the solution's points."""
     u_error: Floats
+    misfit: float
+    """The rms of the misses, each over its noise."""
     failures: int = 0
     """How often a member had no solution, and took a shorter step."""
 
@@ -60,13 +62,13 @@ class Inversion:
             np.sqrt(np.sum(by_mode @ covariance * by_mode, axis=1))
             for by_mode in (self._modes, self._by_mode(solution, solution.y_plus))
         )
-        return Inverted(solution, beta, u)
+        return Inverted(solution, beta, u, self._rms_misfit(solution))
 
     def by_ensemble(self, seed: int) -> Inverted:
         """Ensemble Kalman inversion, which needs no gradient.
 
         The data is let in by shares that add up to one, each as large as the misfit allows
-        (Iglesias and Yang, 2021).
+        (Iglesias and Yang, 2021), but at least half of all before it, so that they come to an end.
         """
         rng, count = np.random.default_rng(seed), len(self._sigma)
         wanted = rng.standard_normal((_MEMBERS, self._modes.shape[1]))
@@ -90,7 +92,9 @@ class Inversion:
             update(_MOST_UPDATES)
         u_error = np.std([member.u_plus for member in members], axis=0)
         mean = self._solve(z.mean(axis=0), members[0])
-        return Inverted(mean, (z @ self._modes.T).std(axis=0), u_error, failures)
+        return Inverted(
+            mean, (z @ self._modes.T).std(axis=0), u_error, self._rms_misfit(mean), failures
+        )
 
     def _move(self, z: Floats, wanted: Floats, members: list[Solution]) -> int:
         """In place. A member with no solution goes half as far, and so on. Returns how many did."""
@@ -109,6 +113,9 @@ class Inversion:
 
     def _misfit(self, solution: Solution) -> Floats:
         return (self._sampling @ solution.shear - self.data.u_plus) / self._sigma
+
+    def _rms_misfit(self, solution: Solution) -> float:
+        return float(np.sqrt(np.mean(self._misfit(solution) ** 2)))
 
     def _by_mode(self, solution: Solution, y_plus: Floats) -> Floats:
         return solution.gradient(y_plus).by_beta() @ self._modes

@@ -115,7 +115,42 @@ def test_replacing_a_case_takes_what_was_made_from_it_out_of_the_views(own, tmp_
         "FROM closure_runs WHERE 'channel-200' IN (case_name, trained_on.split(', ')[-1])"
     )
     assert left.is_empty()
+    with pytest.raises(EddycatError, match="has been replaced"):
+        closure.solve(re_tau=600, learned=own)
     assert len(own.sql("FROM closure_errors WHERE method = 'eigenspace'")) == 1
+
+
+def test_use_brings_back_a_calibration_with_its_predictions_and_prune_keeps_those(own):
+    before = own.sql("FROM closure_errors")
+    earlier = own.sql("SELECT run FROM closure_fits")["run"]
+    closure.calibrate(own, method="map", test="channel-600", noise=0.05)
+    assert not own.sql("FROM closure_errors").equals(before)
+    for each in earlier:
+        eddycat.use(own, each)
+    eddycat.prune(own)
+    assert_frame_equal(own.sql("FROM closure_errors"), before)
+
+
+def test_repeating_a_command_makes_its_model_the_latest(own):
+    first = closure.formula(own)
+    assert closure.formula(closure.learn(own, method="symbolic", train="middle")) != first
+    assert closure.formula(closure.learn(own, method="symbolic", test="middle")) == first
+
+
+def test_a_copy_of_a_held_out_case_is_held_out_too(own, tmp_path):
+    duct_table(3500).write_parquet(tmp_path / "twin.parquet")
+    closure.learn(closure.add(tmp_path / "twin.parquet", own), method="symbolic", test="middle")
+    assert set(own.sql("FROM closure_scores")["trained_on"]) == {"fast, slow"}
+
+
+def test_an_inversion_that_misses_its_data_says_so(tmp_path, capsys):
+    rows = pl.read_csv(write_profile(tmp_path / "a.csv", 300))
+    noisy = rows["U+"] * np.random.default_rng(0).normal(1, 0.02, len(rows))
+    rows.with_columns(noisy).write_csv(tmp_path / "a.csv")
+    catalog = closure.invert(closure.add(tmp_path / "a.csv", tmp_path / "c"), noise=0.02)
+    assert "times its noise" not in capsys.readouterr().err
+    closure.invert(catalog, noise=0.002)
+    assert "times its noise" in capsys.readouterr().err
 
 
 def test_the_scores_are_the_plain_rmse_of_the_stored_stresses(closures):
@@ -163,7 +198,7 @@ def test_sst_in_a_duct_gives_the_stored_solution_whatever_the_order_of_its_cells
         ("bound", {"method": "coefficients", "ranges": "a1=0.3"}, "a1=LOW:HIGH"),
         ("calibrate", {"coefficients": "kappa"}, "no coefficient 'kappa'"),
         ("invert", {"noise": 0}, "--noise"),
-        ("apply", {"case": "slow", "method": "tbnn"}, "no `tbnn` model"),
+        ("apply", {"case": "slow", "method": "tbnn"}, "no learned `tbnn` model"),
     ],
 )
 def test_mistakes_are_named_and_store_nothing(job, options, message, own):

@@ -23,7 +23,13 @@ def as_rms(table):
     return table.select("y+", "y/h", "U+", *roots, (-pl.col("uv+")).alias("-uv+")).write_csv()
 
 
+def mirrored(table):
+    far = table.reverse().with_columns(**{"y/h": 2 - pl.col("y/h"), "y+": 600 - pl.col("y+")})
+    return pl.concat([table, far])
+
+
 SAVED = {
+    "the whole channel": lambda t: mirrored(t).write_csv(),
     "semicolons and decimal commas": lambda t: t.write_csv(separator=";", decimal_comma=True),
     "quoted decimal commas": lambda t: t.write_csv(decimal_comma=True),
     "a title, blanks and comments": lambda t: "Run 3 of 2024\n\n# " + t.write_csv(separator=" "),
@@ -53,6 +59,9 @@ def test_a_profile_is_the_same_however_it_was_saved(way, clean, tmp_path):
         (lambda t: pl.concat([t, t]).write_csv(), "come twice"),
         (lambda t: t.write_csv() + "0.5,3\n", "2 numbers in line 202"),
         (lambda t: t.write_csv().replace("\n", "\nabout ", 1), "more than numbers in line 2"),
+        (lambda t: t.with_columns(pl.col("y/h") * 2 - 1).write_csv(), "not in proportion"),
+        (lambda t: mirrored(t).with_columns(pl.col("y/h") / 2).write_csv(), "half the gap"),
+        (lambda t: t.write_csv() + "1,300,-999,0,0,0,0\n", "U\\+ = -999 at y\\+ = 300"),
         (lambda _: "", "no rows of numbers"),
         (lambda _: duct_table(2500).drop("omega", "vw_dns").write_csv(), "no column omega, vw_dns"),
         (lambda _: duct_table(2500).with_columns(nut=-1.0).write_csv(), "as `nut` of cell 0"),

@@ -24,10 +24,6 @@ def apply(
     cases, model = named(cat, "field", case), latest(cat, method)
     if openfoam is not None and len(cases) != 1:
         raise EddycatError("--openfoam writes one field. Name one --case.")
-    if not model.needs <= {run.id for run in cat.runs.current()}:
-        raise EddycatError(
-            f"A case that `{method}` was trained on has been replaced. Run `eddycat closure learn`."
-        )
     progress.note(f"Using `{method}`, trained on {', '.join(model.settings['trained_on'])}.")
     for each in cases:
         run = store_stresses(cat, model, each)

@@ -53,7 +53,7 @@ def bound(
         raise EddycatError(f"--samples must be from 10 to {_SAMPLES[-1]:,}, not {samples}.")
     if ranges and method != "coefficients":
         raise EddycatError("--ranges go only with --method coefficients.")
-    cat, drawn = for_a_job(catalog), {"samples": samples, "seed": require_seed(seed)}
+    cat, drawn = for_a_job(catalog), {"samples": int(samples), "seed": require_seed(seed)}
     wanted = targets(cat, case, re_tau) or training(cat, "case", None, [])
     for each in models_named(model):
         options: dict[str, Any]

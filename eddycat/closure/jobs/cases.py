@@ -44,7 +44,10 @@ def named(catalog: Catalog, kind: str, names: Names) -> list[Case]:
 
 def training(catalog: Catalog, kind: str, names: Names, tests: list[Case]) -> list[Case]:
     """Those named, or else all with a reference but the `tests`. A whole case is in or out."""
-    held_out, runs = {case.name for case in tests}, _finished(catalog, kind)
+    runs = _finished(catalog, kind)
+    # The same values under another name are the same case.
+    tested = {case.run.settings["digest"] for case in tests}
+    held_out = {name for name, run in runs.items() if run.settings["digest"] in tested}
     if both := held_out.intersection(listed(names)):
         raise EddycatError(
             f"`{min(both)}` cannot be both trained and tested on. Leave it out once."

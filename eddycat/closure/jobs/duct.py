@@ -96,14 +96,16 @@ def _rows(cells: Cells, method: str, cases: list[Case], seed: int) -> list[Rows]
     if method == "sst":
         velocity[numbers, 0] = solve_sst(section, nu, bulk).u
     else:
-        known = _for_the_solver(Cells.joined([case.cells for case in cases]))
-        learned = Learner.fit(method, known, seed).predict(cells).stress
+        paired = _for_the_solver(Cells.joined([case.cells for case in cases]))
+        learned = Learner.fit(method, paired, seed).predict(cells).stress
         extra = learned + 2 * cells.nut[:, None, None] * cells.strain
         solved = solve_with(section, nu, bulk, cells.nut[numbers], extra[numbers])
         velocity[numbers] = np.stack(solved, axis=-1)
 
+    known = np.isfinite(cells.velocity_dns).all(axis=1)
+
     def dot(a: Floats, b: Floats) -> float:
-        return float(cells.volume @ np.sum(a * b, axis=1))
+        return float(cells.volume[known] @ np.sum(a * b, axis=1)[known])
 
     def size(a: Floats) -> float:
         return dot(a, a) ** 0.5 or np.nan

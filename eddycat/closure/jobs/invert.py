@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
+
 from eddycat import progress
 from eddycat.catalog.catalog import Catalog, open
 from eddycat.catalog.damage import for_a_job
@@ -20,7 +22,14 @@ from eddycat.closure.jobs.profiles import (
     standard,
     targets,
 )
-from eddycat.closure.jobs.results import Target, run_of, store, weights_of
+from eddycat.closure.jobs.results import (
+    Target,
+    latest_model,
+    make_latest,
+    run_of,
+    store,
+    weights_of,
+)
 from eddycat.closure.measured import require_noise
 from eddycat.closure.rans.channel import Solution
 from eddycat.closure.rans.models import MODELS, Model
@@ -29,6 +38,7 @@ from eddycat.files import PathLike
 
 METHODS = ("adjoint", "ensemble")
 _TO_95_PERCENT = 1.96
+_MOST_MISFIT = 2.0
 
 
 def invert(
@@ -75,7 +85,7 @@ def invert(
             for target in cases:
                 standard(cat, each, target)
                 run = run_of("inversion", each.name, method, target, trained_on=[target], **options)
-                store(cat, run, partial(_rows, partial(inverted, each.name, target), target))
+                store(cat, run, partial(_rows, partial(inverted, each.name, target), target, noise))
             if learn or wanted:
                 run = run_of(
                     "correction",
@@ -87,6 +97,7 @@ def invert(
                 )
                 learned = Correction(**weights_of(cat, run, partial(weights, each.name)))
                 store(cat, run, list)
+                make_latest(cat, run)
                 for new in (*cases, *wanted):
                     its = run_of(
                         "corrected", each.name, "learned", new, trained_on=cases, builds_on=[run]
@@ -97,21 +108,21 @@ def invert(
 
 def latest_correction(catalog: PathLike, model: Model) -> Correction:
     cat = open(catalog)
-    runs = [run for run in cat.runs.finished("correction") if run.settings["model"] == model.name]
-    if not runs:
-        raise EddycatError(
-            f"{cat.path} has no learned β for `{model.name}`. "
-            f"Run `eddycat closure invert` with --model {model.name} --learn."
+    run = latest_model(cat, "correction", f"invert --model {model.name} --learn", model=model.name)
+    return Correction(**weights_of(cat, run))
+
+
+def _rows(invert: Callable[[], Inverted], case: Case, noise: float) -> list[Rows]:
+    solution, beta_error, u_error, misfit, failures = invert()
+    if misfit > _MOST_MISFIT:
+        progress.note(
+            f"`{case.name}` is missed by {misfit:.1f} times its noise, so the bands are too "
+            "narrow. Give the data's true --noise."
         )
-    return Correction(**weights_of(cat, cat.runs.latest(runs)))
-
-
-def _rows(invert: Callable[[], Inverted], case: Case) -> list[Rows]:
-    solution, beta_error, u_error, failures = invert()
     if failures:
         progress.note(f"{failures} times a member had no solution, and took a shorter step.")
     beta, u = solution.profiles["beta"], solution.u_plus
-    beta_error, u_error = _TO_95_PERCENT * beta_error, _TO_95_PERCENT * u_error
+    beta_error, u_error = _TO_95_PERCENT * beta_error, _TO_95_PERCENT * np.hypot(u_error, noise * u)
     ends = {"beta_low": beta - beta_error, "beta_high": beta + beta_error}
     return rows_of(solution, case, interval=(u - u_error, u + u_error), failures=failures, **ends)
 

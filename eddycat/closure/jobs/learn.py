@@ -12,13 +12,13 @@ from eddycat.catalog.damage import for_a_job
 from eddycat.catalog.runs import Run
 from eddycat.catalog.store import Rows
 from eddycat.closure.jobs.cases import Case, Names, listed, named, training
-from eddycat.closure.jobs.results import run_of, store, weights_of
+from eddycat.closure.jobs.results import latest_model, make_latest, run_of, store, weights_of
 from eddycat.closure.stresses import symbolic
 from eddycat.closure.stresses.cells import Cells
 from eddycat.closure.stresses.features import NAMES, inputs_of
 from eddycat.closure.stresses.learner import METHODS, Learner, Predicted
 from eddycat.closure.stresses.method import some
-from eddycat.errors import EddycatError, require_choice, require_seed
+from eddycat.errors import require_choice, require_seed
 from eddycat.files import PathLike
 from eddycat.flow import tensors
 
@@ -38,7 +38,7 @@ def learn(
 
     The model is stored, for `apply`. A model that is stored already is not trained again.
     """
-    for name in listed(method):
+    for name in listed(method) or [""]:
         require_choice("method", name, METHODS)
     cat = for_a_job(catalog)
     tests = named(cat, "field", test)
@@ -49,6 +49,7 @@ def learn(
         fit = partial(Learner.fit, name, cells, seed)
         learner = Learner(name, weights_of(cat, run, lambda fit=fit: fit().arrays))  # type: ignore[misc]
         store(cat, run, partial(_importance, learner, cells, seed))
+        make_latest(cat, run)
         for case in tests:
             store_stresses(cat, run, case)
     return open(catalog)
@@ -63,12 +64,7 @@ def formula(catalog: PathLike) -> str:
 def latest(catalog: Catalog, method: str) -> Run:
     """The model of a method that was learned, or chosen by `use`, last."""
     require_choice("method", method, METHODS)
-    runs = [run for run in catalog.runs.finished("learner") if run.settings["method"] == method]
-    if not runs:
-        raise EddycatError(
-            f"{catalog.path} has no `{method}` model. Run `eddycat closure learn` for it."
-        )
-    return catalog.runs.latest(runs)
+    return latest_model(catalog, "learner", f"learn --method {method}", method=method)
 
 
 def store_stresses(catalog: Catalog, model: Run, case: Case) -> Run:

@@ -21,9 +21,10 @@ COMPARED_ROWS = 60
 
 
 def models_named(names: Names) -> list[Model]:
-    for name in listed(names) or [""]:
-        require_choice("model", name.lower(), MODELS)
-    return [MODELS[name.lower()] for name in sorted(listed(names))]
+    wanted = sorted({name.lower() for name in listed(names)})
+    for name in wanted or [""]:
+        require_choice("model", name, MODELS)
+    return [MODELS[name] for name in wanted]
 
 
 def targets(catalog: Catalog, cases: Names, re_tau: float | None) -> list[Case | float]:

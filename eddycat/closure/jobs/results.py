@@ -9,6 +9,7 @@ from eddycat.catalog.kinds import KINDS
 from eddycat.catalog.runs import Run
 from eddycat.catalog.store import Rows
 from eddycat.closure.jobs.cases import Case
+from eddycat.errors import EddycatError
 from eddycat.files import creating
 from eddycat.flow.tensor_files import Arrays, load_arrays, save_arrays
 
@@ -26,7 +27,7 @@ def run_of(
     builds_on: Iterable[Run] = (),
     **options: Any,
 ) -> Run:
-    """It takes the place of any run that differs only in its `options`, or in a case's values."""
+    """It takes the place of any run that differs only in its `options`."""
     cases = [each for each in (target, *trained_on) if isinstance(each, Case)]
     needs = {case.run.id for case in cases}.union(*({run.id, *run.needs} for run in builds_on))
     names = [each if isinstance(each, str) else each.name for each in trained_on]
@@ -54,6 +55,28 @@ def store(catalog: Catalog, run: Run, make: Callable[[], Sequence[Rows]]) -> Non
     with catalog.runs.running(run):
         for table, rows in made:
             catalog.store.write(table, run.id, rows)
+
+
+def latest_model(catalog: Catalog, kind: str, remedy: str, **settings: str) -> Run:
+    """Of the current models with these settings, the one that was last learned or chosen."""
+    runs = [run for run in _models(catalog, kind) if run.settings.items() >= settings.items()]
+    if not runs:
+        raise EddycatError(
+            f"{catalog.path} has no learned `{min(settings.values())}` model, or a case that it "
+            f"was trained on has been replaced. Run `eddycat closure {remedy}`."
+        )
+    return catalog.runs.latest(runs)
+
+
+def make_latest(catalog: Catalog, run: Run) -> None:
+    """Asking for a model that is stored already counts as choosing it."""
+    alike = {name: run.settings[name] for name in ("model", "method")}
+    if latest_model(catalog, run.kind, "", **alike).id != run.id:
+        catalog.runs.append(run, "chosen")
+
+
+def _models(catalog: Catalog, kind: str) -> list[Run]:
+    return [r for r in catalog.runs.current() if r.kind == kind and catalog.runs.is_finished(r)]
 
 
 def weights_of(

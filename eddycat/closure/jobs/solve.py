@@ -4,6 +4,9 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from eddycat.closure.rans.channel import POINTS, Channel, Solution, require_re_tau
 from eddycat.closure.rans.models import MODELS, assignments
 from eddycat.closure.rans.newton import NoSolutionError
@@ -19,7 +22,7 @@ def solve(
     model: str = "sst",
     re_tau: float,
     coefficients: Mapping[str, float] | Iterable[str] | str | None = None,
-    beta: Callable[[Floats], Floats] | None = None,
+    beta: Callable[[Floats], Floats] | ArrayLike | None = None,
     points: int = POINTS,
     learned: PathLike | None = None,
     into: PathLike | None = None,
@@ -27,21 +30,27 @@ def solve(
     """Solve fully developed channel flow, in wall units.
 
     `coefficients` replace the published ones, as a mapping or as `name=value`. `beta` multiplies
-    production, and is a function of y⁺. `learned` is a catalog whose latest learned β to use
-    instead. With `into`, the profile is also stored in that catalog.
+    production, and is a function of y⁺ or a value for each point. `learned` is a catalog whose
+    latest learned β to use instead. With `into`, the profile is also stored there.
     """
     require_choice("model", model.lower(), MODELS)
     if points not in _POINTS:
         raise EddycatError(f"--points must be from {_POINTS[0]} to {_POINTS[-1]:,}, not {points}.")
     changed = {name: value for name, (value,) in assignments(coefficients, 1).items()}
-    if learned is not None and (beta or changed):
+    is_changed = beta is not None or bool(changed)
+    if learned is not None and is_changed:
         raise EddycatError("A --learned β goes only with the coefficients that it was learned for.")
+    if not (beta is None or callable(beta) or np.shape(beta) in ((), (points,))):
+        raise EddycatError(
+            f"`beta` is a function of y+, a number, or one for each of {points} points."
+        )
     chosen = MODELS[model.lower()]
     chosen.coefficients(changed)
     try:
         solution = Channel(chosen, require_re_tau(re_tau), points=points).solve()
-        if beta or changed:
-            solution = solution.moved_to(changed, beta(solution.y_plus) if beta else 1.0)
+        if is_changed:
+            multiplier = beta(solution.y_plus) if callable(beta) else 1.0 if beta is None else beta
+            solution = solution.moved_to(changed, np.asarray(multiplier, float))
         if learned is not None:
             from eddycat.closure.jobs.invert import latest_correction
 
@@ -53,7 +62,9 @@ def solve(
         ) from None
     if into is not None:
         _store(
-            solution, into, "learned" if learned else "changed" if beta or changed else "standard"
+            solution,
+            into,
+            "learned" if learned else "changed" if is_changed or points != POINTS else "standard",
         )
     return solution
 

@@ -19,6 +19,7 @@ from eddycat.errors import EddycatError
 from eddycat.flow.grid import Floats
 
 POINTS = 200
+LEAST_RE_TAU = 30
 STAGES = 8
 """How many steps a large change to a problem is made in."""
 
@@ -81,8 +82,8 @@ class Line(NamedTuple):
 
 
 def require_re_tau(re_tau: float) -> float:
-    if not 30 <= re_tau <= 1e7:
-        raise EddycatError(f"Re_tau must be from 30 to 10 million, not {re_tau:g}.")
+    if not LEAST_RE_TAU <= re_tau <= 1e7:
+        raise EddycatError(f"Re_tau must be from {LEAST_RE_TAU} to 10 million, not {re_tau:g}.")
     return float(re_tau)
 
 
@@ -218,6 +219,7 @@ class Solution:
     def pulls(self, names: tuple[str, ...]) -> Floats:
         """The same for the residual."""
         now = self.coefficients
+        self.problem.model.coefficients(dict.fromkeys(names))
         steps = 1 + TINY_STEP * np.eye(len(names))[:, :, None]
         return self.pull(coefficients=now | {n: now[n] * steps[i] for i, n in enumerate(names)})
 

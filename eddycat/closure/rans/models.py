@@ -113,6 +113,7 @@ def _sst(c: Any, flow: Local, nut: Values, work: Values, beta: Values) -> list[B
     cross = 2 * c.sigma_omega2 * flow.slopes / omega
     arg1 = least(
         most(np.sqrt(k) / (c.beta_star * omega * d), 500 * flow.nu / (d**2 * omega)),
+        # The paper's floor of 1e-10 is a rate squared, and too large in wall units at high Re_τ.
         4 * c.sigma_omega2 * k / (most(cross, 1e-20) * d**2),
     )
     f1 = np.tanh(np.square(least(arg1, 10.0) ** 2))

@@ -1,6 +1,7 @@
 """An OpenFOAM case, read by foamlib; and a field of stresses, written for one."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -32,7 +33,7 @@ def is_case(path: Path) -> bool:
 def read_case(case: Path) -> tuple[dict[str, Floats], NDArray[np.int64]]:
     """The columns of a table for its latest time, and the pairs of cells that share a face."""
     mesh = case / "constant" / "polyMesh"
-    owner, neighbour = (np.asarray(_file(mesh / n)[None], np.int64) for n in ("owner", "neighbour"))
+    owner, neighbour = _sides(mesh)
     faces = _faces(np.asarray(_file(mesh / "points")[None]), _file(mesh / "faces")[None])
     centre, volume = _cells(faces, owner, neighbour)
     walls = [
@@ -74,6 +75,10 @@ def write_stresses(path: Path, stresses: dict[str, Floats]) -> None:
     if not re.fullmatch(r"[A-Za-z]\w*", path.name, re.ASCII):
         raise EddycatError(f"{path.name!r} cannot name an OpenFOAM field. Give a path such as 0/R.")
     values = np.column_stack([stresses[name] for name in _SYMMETRIC])
+    if is_case(case := path.absolute().parent.parent):
+        owner, neighbour = _sides(case / "constant" / "polyMesh")
+        if (cells := 1 + max(owner.max(), neighbour.max(initial=0))) != len(values):
+            raise EddycatError(f"{case} has {cells:,} cells, not {len(values):,}. Check --case.")
     header = (
         f"FoamFile {{ version 2.0; format ascii; class volSymmTensorField; object {path.name}; }}\n"
         "dimensions [0 2 -2 0 0 0 0];\n"
@@ -100,6 +105,11 @@ def _file(path: Path, *, field: bool = False) -> Any:
             "OpenFOAM cases need an extra: pip install 'eddycat[openfoam]'."
         ) from None
     return (foamlib.FoamFieldFile if field else foamlib.FoamFile)(_plain_or_packed(path))
+
+
+def _sides(mesh: Path) -> Iterator[NDArray[np.int64]]:
+    """The cell on either side of each face."""
+    return (np.asarray(_file(mesh / name)[None], np.int64) for name in ("owner", "neighbour"))
 
 
 def _plain_or_packed(path: Path) -> Path:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from eddycat.closure.rans.channel import LEAST_RE_TAU
 from eddycat.closure.reading.text import blocks
 from eddycat.flow import tensors
 from eddycat.flow.grid import Floats
@@ -79,15 +80,15 @@ def normalised(given: Columns, re_tau: float | None) -> tuple[float, dict[str, A
     """Re_τ, and the columns of `case_profiles`."""
     if "u" not in given or not given.keys() & {"y", "eta"}:
         raise LayoutError(
-            "has no mean velocity against the wall distance. Give the file of means with it, or "
-            "head the columns y_plus and u_plus"
+            "has no mean velocity against the wall distance. Head the columns y+ and U+ or, for "
+            "a published case, give its file of means too"
         )
     re_tau = _re_tau(given, re_tau)
     y = given["y"] if "y" in given else given["eta"] * re_tau
     rows = np.flatnonzero(np.isfinite(y) & np.isfinite(given["u"]) & (y <= re_tau * (1 + 1e-4)))
     rows = rows[np.argsort(y[rows])]
     given, y = {name: values[rows] for name, values in given.items()}, y[rows]
-    _require_wall_units(y, given["u"])
+    _require_a_half_channel(y, given["u"])
 
     nothing = np.full(len(y), np.nan)
     uu, vv, ww = (given.get(c + c, given.get(f"{c}_rms", nothing) ** 2).clip(0) for c in "uvw")
@@ -155,30 +156,42 @@ def _join(joined: Columns, more: Columns) -> Columns:
 
 def _re_tau(given: Columns, stated: float | None) -> float:
     """The one in a file's name is only a label."""
-    if given.keys() >= {"y", "eta"}:
-        farthest = np.nanargmax(given["eta"])
-        found = float(given["y"][farthest] / given["eta"][farthest])
-        if stated and not np.isclose(found, stated, rtol=0.01):
-            raise LayoutError(f"has Re_tau {found:.5g}, by y+ over y/h. Leave --re-tau out")
-        return found
-    if stated is None:
+    if not given.keys() >= {"y", "eta"}:
+        if stated is None:
+            raise LayoutError(
+                "does not have both y+ and y/h, so Re_tau is unknown. Give --re-tau or, for a "
+                "published case, its file of means too"
+            )
+        return stated
+    y, eta = np.array([given["y"], given["eta"]])[:, np.isfinite(given["y"] + given["eta"])]
+    found = float(y @ eta / (eta @ eta)) if eta.any() else 0.0
+    if not (found > 0 and np.abs(y - found * eta).max() <= 0.01 * y.max()):
         raise LayoutError(
-            "does not have both y+ and y/h, so Re_tau is unknown. Give the file of means with it, "
-            "or --re-tau"
+            "has a y/h that is not in proportion to y+. Measure both from the wall, with enough "
+            "digits; or leave y/h out, and give --re-tau"
         )
-    return stated
+    if stated and not np.isclose(found, stated, rtol=0.01):
+        raise LayoutError(f"has Re_tau {found:.5g}, by y+ over y/h. Leave --re-tau out")
+    if found < LEAST_RE_TAU:
+        raise LayoutError(f"has Re_tau {found:.3g}, which is too low for turbulence. Check y/h")
+    return found
 
 
-def _require_wall_units(y: Floats, u: Floats) -> None:
+def _require_a_half_channel(y: Floats, u: Floats) -> None:
     if len(y) and (y[0] < -1e-6 or (np.diff(y) <= 0).any()):
         raise LayoutError("has heights that are negative or come twice. Measure y from one wall")
-    outer = y >= 1
-    if outer.sum() < 2:
-        raise LayoutError("has fewer than two rows between y+ = 1 and the centre. Check --re-tau")
-    y = y[outer]
+    y, u = y[y >= 1], u[y >= 1]
+    if len(y) < 2:
+        raise LayoutError("has fewer than two rows between y+ = 1 and the centre. Check Re_tau")
     reichardt = np.log1p(0.41 * y) / 0.41 + 7.8 * (1 - np.exp(-y / 11) - y / 11 * np.exp(-y / 3))
-    ratio = np.median(u[outer] / reichardt)
-    if not 1 / _MOST_OFF_THE_LAW < ratio < _MOST_OFF_THE_LAW:
+    ratios = u / reichardt
+    if not 1 / _MOST_OFF_THE_LAW < (usual := np.median(ratios)) < _MOST_OFF_THE_LAW:
         raise LayoutError(
-            f"has a velocity {ratio:.2g} times the law of the wall's. Give it in wall units"
+            f"has a velocity {usual:.2g} times the law of the wall's. Give it in wall units"
         )
+    if np.median(u[-3:]) < 0.85 * np.quantile(u, 0.9) and len(u) > 3:
+        raise LayoutError(
+            "has a velocity that falls again before its centre. The h of y/h must be half the gap"
+        )
+    if (wild := np.abs(ratios - 1.25) > 0.75).any():
+        raise LayoutError(f"has U+ = {u[wild][0]:g} at y+ = {y[wild][0]:g}. Leave that row out")
