@@ -23,7 +23,7 @@ from eddycat.flow.grid import Floats
 _SPREAD = 1.0
 _LENGTH = 0.5
 _MEMBERS = 150
-_MOST_UPDATES = 40
+_MOST_UPDATES = 60
 _MOST_HALVINGS = 5
 
 
@@ -68,7 +68,7 @@ class Inversion:
         """Ensemble Kalman inversion, which needs no gradient.
 
         The data is let in by shares that add up to one, each as large as the misfit allows
-        (Iglesias and Yang, 2021), but at least half of all before it, so that they come to an end.
+        (Iglesias and Yang, 2021), but at least a quarter of all before it, so that they come to an end.
         """
         rng, count = np.random.default_rng(seed), len(self._sigma)
         wanted = rng.standard_normal((_MEMBERS, self._modes.shape[1]))
@@ -82,7 +82,7 @@ class Inversion:
                 misfits = np.array([self._misfit(member) for member in members])
                 squares = np.sum(misfits**2, axis=1)
                 share = max(count / squares.mean(), np.sqrt(2 * count) / squares.std())
-                share = 1 - used if left == 1 else min(max(share, used / 2), 1 - used)
+                share = 1 - used if left == 1 else min(max(share, used / 4), 1 - used)
                 spread_z, spread = z - z.mean(axis=0), misfits - misfits.mean(axis=0)
                 inflated = spread.T @ spread + (_MEMBERS - 1) / share * np.eye(count)
                 perturbed = misfits + rng.standard_normal(misfits.shape) / np.sqrt(share)
