@@ -68,7 +68,7 @@ class Inversion:
         """Ensemble Kalman inversion, which needs no gradient.
 
         The data is let in by shares that add up to one, each as large as the misfit allows
-        (Iglesias and Yang, 2021), but at least a quarter of all before it, so that they come to an end.
+        (Iglesias and Yang, 2021), but at least a quarter of all before it.
         """
         rng, count = np.random.default_rng(seed), len(self._sigma)
         wanted = rng.standard_normal((_MEMBERS, self._modes.shape[1]))
