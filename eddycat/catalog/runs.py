@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache, cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -128,8 +129,8 @@ def record_software(store: Store, run: Run) -> None:
 
 @cache
 def _versions() -> dict[str, str]:
-    from importlib.metadata import version
+    from importlib.metadata import distributions
 
     libraries = ("numpy", "numba", "scipy", "torch", "shap", "scikit-learn", "h5py", "pyarrow")
-    found = {name: version(name) for name in libraries}
+    found = {n: each.version for n in libraries for each in islice(distributions(name=n), 1)}
     return {"eddycat": __version__, "python": platform.python_version(), **found}
