@@ -46,17 +46,16 @@ def for_a_job(catalog: PathLike) -> Catalog:
         with suppress(FileNotFoundError):  # another job has got there first
             if file in twice or fault_in(file, thorough=name in faulted):
                 set_aside(cat.path, file)
+                mind = f" {MIND_THE_RUNS}" if name.startswith(RUN_LOG.name) else ""
                 progress.note(
                     f"{name} is damaged, and has been moved to {cat.path / ASIDE}. After this job, "
-                    "`eddycat check` says whether anything is still missing."
-                    + f" {MIND_THE_RUNS}"
-                    * name.startswith(RUN_LOG.name)
+                    f"`eddycat check` says whether anything is still missing.{mind}"
                 )
     if faulted:
         (cat.path / _FOUND).unlink(missing_ok=True)
     for entry in lost_entries(cat):
-        cat.store.write(RUN_LOG, "all", {column.name: [] for column in RUN_LOG.columns}, entry)
-        progress.note(f"Entry {entry} of the log of runs is lost. {MIND_THE_RUNS}")
+        if cat.store.write(RUN_LOG, "all", {column.name: [] for column in RUN_LOG.columns}, entry):
+            progress.note(f"Entry {entry} of the log of runs is lost. {MIND_THE_RUNS}")
     return cat.pinned()
 
 
