@@ -1,4 +1,4 @@
-"""The squared-exponential covariance, which all the Gaussian processes here have."""
+"""The squared-exponential covariance of the channel's Gaussian processes."""
 
 import numpy as np
 
