@@ -34,11 +34,14 @@ def command(*words):
     return Cost(seconds, int(output.split()[-1]) / 1e3)
 
 
+def as_markdown(rows):
+    """A table of dictionaries that have the same keys."""
+    head, *body = (f"| {' | '.join(map(str, row))} |" for row in (rows[0], *map(dict.values, rows)))
+    return "\n".join([head, f"|{'---|' * len(rows[0])}", *body])
+
+
 def show(title, rows):
-    """Print dictionaries as a Markdown table."""
-    print(f"\n{title}\n\n| {' | '.join(rows[0])} |\n|{'---|' * len(rows[0])}")
-    for row in rows:
-        print(f"| {' | '.join(map(str, row.values()))} |", flush=True)
+    print(f"\n{title}\n\n{as_markdown(rows)}", flush=True)
 
 
 def machine():

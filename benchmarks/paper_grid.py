@@ -13,7 +13,7 @@ import torch
 import eddycat
 from eddycat.catalog.database import fetch
 from eddycat.explain import Game
-from eddycat.explain.models import pass_bytes
+from eddycat.explain.memory import pass_bytes
 from harness import machine, show, timed
 
 

@@ -40,6 +40,13 @@ def require_choice(name: str, value: str, choices: Collection[str]) -> None:
         raise EddycatError(f"{flag(name)} must be one of {', '.join(choices)}, not {value!r}.")
 
 
+def require_absent(remark: str, **options: object) -> None:
+    """Refuse options that would have no effect. `remark` says when they have one."""
+    for name, value in options.items():
+        if value is not None and value is not False:
+            raise EddycatError(f"{flag(name)} has no effect here: it is {remark}. Leave it out.")
+
+
 def require_room(needed: float, work: str) -> None:
     """Refuse `work` before it starts if its estimated bytes exceed this machine's memory."""
     import psutil

@@ -14,7 +14,8 @@ from plotly.offline import get_plotlyjs
 from eddycat import progress
 from eddycat._version import __version__
 from eddycat.app import figures
-from eddycat.app.figures.style import NotRun, near_wall, shap_basis
+from eddycat.app.figures.basis import NotRun, shap_basis
+from eddycat.app.figures.style import near_wall
 from eddycat.app.topics import TOPICS, Topic
 from eddycat.catalog.catalog import Catalog, open
 from eddycat.catalog.summary import as_html
@@ -68,7 +69,10 @@ and PIV of a boundary layer. Another flow will differ. {escape(shap_basis(cat))}
 def _snapshot_topics(cat: Catalog) -> Iterator[tuple[str, Topic]]:
     """Of a test snapshot, and if possible one that every family has explained."""
     series = cat.series
-    tested = [now for now, _ in series.pairs(series.split().test)] or [0]
+    tested = [0]
+    if trained := cat.finished("model"):
+        settings = cat.runs.latest(trained.values()).settings
+        tested = [now for now, _ in series.pairs(settings["split"]["test"], settings["lag"])]
     done = dict(cat.sql("SELECT snapshot, count(*) FROM explanations GROUP BY ALL").rows())
     snapshot = max([*tested, *done], key=lambda each: done.get(each, 0))
     yield "Training", Topic(figures.training_curves, "", ("FROM prediction_errors",))

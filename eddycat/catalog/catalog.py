@@ -113,6 +113,10 @@ class Catalog:
         runs = self.runs.current() if self._pinned is None else self._pinned
         return {run.name: run for run in runs if run.kind == kind}
 
+    def finished(self, kind: str) -> dict[str, Run]:
+        """Those of the current runs of a kind that have finished."""
+        return {name: run for name, run in self.current(kind).items() if self.runs.is_finished(run)}
+
     def pinned(self) -> Self:
         """This catalog as it is now, for a job that must not follow what other jobs switch to."""
         fixed = copy.copy(self)

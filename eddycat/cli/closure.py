@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from eddycat import closure
+from eddycat.cli.closure_tables import flows, show_coefficients, show_errors, show_scores
 from eddycat.cli.options import CatalogPath, Seed
 from eddycat.cli.sql import sql
 from eddycat.errors import require_choice
@@ -28,12 +29,6 @@ Tests = Annotated[list[str] | None, _names("CASE,...", "The cases to hold out, a
 OneOrMoreTests = Annotated[list[str], _names("CASE,...", "The cases to hold out, and to predict.")]
 ReTau = Annotated[float | None, Option(metavar="R", help="Also for a channel with no data.")]
 Noise = Annotated[float, Option(metavar="E", help="Of a measured U+, relative to it.")]
-
-_ERRORS = """SELECT model, method, case_name, round(re_tau) AS re_tau, held_out,
-                    round(COLUMNS('^(centre_plus|error|width|coverage)$'), 3), failures,
-                    CASE WHEN length(trained_on) > 40 THEN trained_on[:37] || '...' ELSE trained_on
-                    END AS trained_on
-             FROM closure_errors"""
 
 
 @app.command()
@@ -91,17 +86,25 @@ def bound(
         list[str] | None, _names("CASE,...", "[default: all, without --re-tau]")
     ] = None,
     re_tau: ReTau = None,
-    strength: Annotated[float, Option(metavar="S", help="For eigenspace: up to 1.")] = 0.1,
-    dispersion: Annotated[float, Option(metavar="D", help="For random-matrix.")] = 0.2,
+    strength: Annotated[
+        float | None, Option(metavar="S", help="For eigenspace: up to 1.  [default: 0.1]")
+    ] = None,
+    dispersion: Annotated[
+        float | None, Option(metavar="D", help="For random-matrix.  [default: 0.2]")
+    ] = None,
     ranges: Annotated[
         list[str] | None, _names("NAME=LOW:HIGH,...", "For coefficients.  [default: ±10%]")
     ] = None,
-    samples: Annotated[int, Option(metavar="N", help="For the last two methods.")] = 200,
+    samples: Annotated[
+        int | None, Option(metavar="N", help="For the last two methods.  [default: 200]")
+    ] = None,
     seed: Seed = 0,
 ) -> None:
     """Bound a channel's velocity, with no use of data."""
     closure.bound(**locals())
-    _errors(catalog, model, method)
+    show_errors(
+        catalog, model, method, only=flows(case if re_tau is None else case or [], None, re_tau)
+    )
 
 
 @app.command()
@@ -120,12 +123,8 @@ def calibrate(
 ) -> None:
     """Infer a model's coefficients from each case, and predict with them."""
     closure.calibrate(**locals())
-    rounded = "round(COLUMNS('^(standard|median|low|high)$'), 4)"
-    own = f"WHERE method = '{method}'"
-    sql(
-        catalog, f"SELECT model, trained_on, coefficient, {rounded} FROM closure_coefficients {own}"
-    )
-    _errors(catalog, model, method, f"{method} average")
+    show_coefficients(catalog, model, method, case)
+    show_errors(catalog, model, method, f"{method} average", only=flows(case, test, re_tau))
 
 
 @app.command()
@@ -145,7 +144,13 @@ def invert(
 ) -> None:
     """Find the multiplier β(y) on production that fits each case."""
     closure.invert(**locals())
-    _errors(catalog, model, method, "learned")
+    show_errors(
+        catalog,
+        model,
+        method,
+        *["learned"] * bool(learn or test or re_tau),
+        only=flows(case, test, re_tau),
+    )
 
 
 @app.command()
@@ -162,7 +167,10 @@ def learn(
     closure.learn(**locals())
     if "symbolic" in method:
         print(closure.formula(catalog))
-    _scores(catalog, "closure_scores", "method", "rmse_baseline|rmse|k_error|outside_share")
+    if test:
+        show_scores(
+            catalog, "closure_scores", "rmse_baseline|rmse|k_error|outside_share", test, method
+        )
 
 
 @app.command()
@@ -174,14 +182,14 @@ def apply(
 ) -> None:
     """Give a case the stresses of a stored model."""
     closure.apply(**locals())
-    _scores(catalog, "closure_scores", "method", "rmse_baseline|rmse|outside_share")
+    show_scores(catalog, "closure_scores", "rmse_baseline|rmse|outside_share", [case], method)
 
 
 @app.command()
 def mark(catalog: CatalogPath, test: OneOrMoreTests, train: Cases = None, seed: Seed = 0) -> None:
     """Mark where the RANS model is likely to fail."""
     closure.mark(**locals())
-    _scores(catalog, "marker_scores", "marker", ".*accuracy.*|marked_share")
+    show_scores(catalog, "marker_scores", ".*accuracy.*|marked_share", test)
 
 
 @app.command()
@@ -194,24 +202,4 @@ def duct(
 ) -> None:
     """Solve a duct's mean flow with learned stresses."""
     closure.duct(**locals())
-    _scores(catalog, "duct_scores", "method", "error.*|from_baseline|strength|correlation")
-
-
-def _errors(catalog: Path, models: str, *methods: str) -> None:
-    """Beside the published models. The job has checked the names, so they are safe in a query."""
-    names = [name.strip() for name in models.lower().split(",")]
-    sql(
-        catalog,
-        f"""{_ERRORS} WHERE list_has_all({names}, model.split(','))
-            AND method IN {("standard", *methods)}
-            QUALIFY bool_or(method != 'standard') OVER (PARTITION BY case_name, re_tau)
-            ORDER BY re_tau, case_name, model, method != 'standard', method, trained_on""",
-    )
-
-
-def _scores(catalog: Path, view: str, first: str, numbers: str) -> None:
-    trained = "len(trained_on.split(', ')) AS training_cases"
-    sql(
-        catalog,
-        f"SELECT {first}, test_case, round(COLUMNS('^({numbers})$'), 4), {trained} FROM {view}",
-    )
+    show_scores(catalog, "duct_scores", "error.*|from_baseline|strength|correlation", test, method)

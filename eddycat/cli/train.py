@@ -18,6 +18,9 @@ def train(
     ] = "residual",
     minutes: Annotated[float, Option(metavar="M", help="How long to train.")] = 5.0,
     lag: Annotated[int, Option(metavar="N", help="How many snapshots ahead to predict.")] = 1,
+    test_share: Annotated[
+        float, Option(metavar="S", help="The share of the series, at its end, to test on.")
+    ] = 0.33,
     seed: Seed = 0,
     device: Device = "auto",
 ) -> None:

@@ -1,6 +1,6 @@
 """Bounds on the channel's velocity that use no data: from stresses, or from coefficients."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -11,7 +11,7 @@ from scipy import special
 from scipy.stats import qmc
 
 from eddycat.closure.kernels import modes
-from eddycat.closure.rans.channel import STAGES, Channel, Solution
+from eddycat.closure.rans.channel import Channel, Solution
 from eddycat.closure.rans.models import Local, Values
 from eddycat.closure.rans.newton import NoSolutionError
 from eddycat.flow import tensors
@@ -40,17 +40,15 @@ def eigenspace(baseline: Solution, strength: float) -> Iterator[State]:
     least (Iaccarino, Mishra and Ghili, 2017). The stress is the weighted mean of the model's and
     the limit's, and so realizable. k is the model's own, and feels the new production.
     """
-    for (name, eigenvalues), sense in product(tensors.LIMITS.items(), (1, -1)):
-        spread = sense * (eigenvalues[0] - eigenvalues[2])
-        if spread or sense > 0:  # isotropy has no axes
-            title = name + (
-                "" if not spread else f", {'most' if sense > 0 else 'least'} production"
-            )
-            stages = (
-                replace(baseline.problem, stress=partial(_toward, spread, share))
-                for share in strength * np.arange(1, STAGES + 1) / STAGES
-            )
-            yield _follow(title, baseline, stages)
+
+    def path(spread: float, share: float) -> Channel:
+        return replace(baseline.problem, stress=partial(_toward, spread, share * strength))
+
+    for limit, eigenvalues in tensors.LIMITS.items():
+        spread = eigenvalues[0] - eigenvalues[2]
+        senses = {", most production": 1, ", least production": -1}
+        for ending, sense in (senses if spread else {"": 1}).items():  # isotropy has no axes
+            yield _state(limit + ending, baseline, partial(path, sense * spread))
 
 
 def _toward(spread: float, strength: float, flow: Local, modelled: Values) -> Values:
@@ -67,26 +65,24 @@ def coefficient_ranges(
     low, high = np.transpose(list(ranges.values()))
     inside = qmc.Halton(len(ranges), seed=seed).random(samples)
     standard = np.array([baseline.problem.model.standard[name] for name in ranges])
+
+    def path(values: Floats, share: float) -> Channel:
+        between = (1 - share) * standard + share * values
+        return replace(baseline.problem, coefficients=dict(zip(ranges, between, strict=True)))
+
     for place in (*product((0, 1), repeat=len(ranges)), *inside):
         values = low + (high - low) * place
-        stages = (
-            replace(baseline.problem, coefficients=dict(zip(ranges, between, strict=True)))
-            for between in np.linspace(standard, values, 3)[1:]
-        )
         title = ", ".join(f"{name} {value:.4g}" for name, value in zip(ranges, values, strict=True))
-        yield _follow(title, baseline, stages)
+        yield _state(title, baseline, partial(path, values), stages=2)
 
 
-def _follow(name: str, solution: Solution, stages: Iterator[Channel]) -> State:
-    """Each stage starts from the one before."""
-    for problem in stages:
-        try:
-            solution = problem.solve(solution.state)
-        except NoSolutionError as error:
-            if not np.exp(error.state[1].max()) < _LAMINAR_K_PLUS:
-                return State(name, "failed", None)
-            return State(name, "laminar", 1 - problem.line.y / problem.re_tau)
-    return State(name, "converged", solution.shear)
+def _state(name: str, baseline: Solution, path: Callable[[float], Channel], **how: int) -> State:
+    try:
+        return State(name, "converged", baseline.following(path, **how).shear)
+    except NoSolutionError as error:
+        if np.exp(error.state[1].max()) < _LAMINAR_K_PLUS:
+            return State(name, "laminar", 1 - baseline.y_plus / baseline.problem.re_tau)
+        return State(name, "failed", None)
 
 
 def random_stresses(

@@ -13,7 +13,7 @@ import numpy as np
 from eddycat.closure.descent import gauss_newton
 from eddycat.closure.inversion import Inverted
 from eddycat.closure.measured import Measured
-from eddycat.closure.rans.channel import STAGES, Channel, Solution
+from eddycat.closure.rans.channel import Channel, Solution
 from eddycat.closure.rans.models import Local, Values
 from eddycat.flow.grid import Floats
 
@@ -44,10 +44,9 @@ class Correction(NamedTuple):
 
     def solve(self, baseline: Solution) -> Solution:
         """It is let in by stages, so that each solve starts near its answer."""
-        for stage in range(1, STAGES + 1):
-            corrected = replace(baseline.problem, beta=Correction(stage / STAGES * self.weights))
-            baseline = corrected.solve(baseline.state)
-        return baseline
+        return baseline.following(
+            lambda share: replace(baseline.problem, beta=Correction(share * self.weights))
+        )
 
 
 def learn(cases: Sequence[tuple[Measured, Inverted]]) -> Correction:

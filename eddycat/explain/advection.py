@@ -49,8 +49,10 @@ class Trace(nn.Module):
         return (self.origins[0].abs() <= 1 + 1e-6).all(-1)
 
 
-def advection(series: Series, lag: int, *, fitted: bool | None = None) -> Shift | Trace:
-    return _module(series, Carrying.of(series, lag, fitted=fitted))
+def advection(
+    series: Series, lag: int, *, fitted: bool | None = None, train: list[int] | None = None
+) -> Shift | Trace:
+    return _module(series, Carrying.of(series, lag, fitted=fitted, train=train))
 
 
 def from_cells(series: Series, cells: Floats) -> Shift | Trace:

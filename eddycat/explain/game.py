@@ -45,9 +45,7 @@ class Game:
             model if isinstance(model, Model) else load_model(cat, model, lag=lag, device=device)
         )
         series = cat.series
-        later = series.successor(snapshot, self.model.lag)
-        if later is None:
-            raise EddycatError(f"Snapshot {snapshot} has no later one to predict. Choose another.")
+        later = series.require_successor(snapshot, self.model.lag)
         self.snapshot, self.grid = snapshot, series.grid
         now, target, counted = self.model.read((snapshot, later))
         self.field, self.target = self._tensor(now), self._tensor(target)

@@ -9,7 +9,13 @@ from eddycat.catalog.database import fetch
 from eddycat.catalog.runs import Run
 from eddycat.catalog.schema import SEGMENTATIONS
 from eddycat.catalog.workers import hired
-from eddycat.errors import EddycatError, require_choice, require_positive, require_seed
+from eddycat.errors import (
+    EddycatError,
+    require_absent,
+    require_choice,
+    require_positive,
+    require_seed,
+)
 from eddycat.explain.controls import deletion_curves, shifted_control
 from eddycat.explain.estimators import ESTIMATORS
 from eddycat.explain.explainer import Explainer
@@ -61,10 +67,11 @@ def explain(
     require_positive(tolerance=tolerance)
     seed = require_seed(seed)
     hole = parse_hole(hole)
-    if method == "pointwise" and (shifted or deletion or family != "q"):
-        raise EddycatError("--shifted, --deletion and --family do not go with --method pointwise.")
-    if method != "pointwise" and (hole or keep_fields):
-        raise EddycatError("--hole and --keep-fields go only with --method pointwise.")
+    if method == "pointwise":
+        controls = {"shifted": shifted, "deletion": deletion}
+        require_absent("not for --method pointwise", **controls, family=family != "q")
+    else:
+        require_absent("for --method pointwise", hole=hole, keep_fields=keep_fields)
     if name is not None and not isinstance(model, nn.Module):
         raise EddycatError("`name` is for a module of your own. Choose a stored one with `model`.")
     players = cat.family_run(family)

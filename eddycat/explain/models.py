@@ -15,18 +15,13 @@ from eddycat.catalog.catalog import Catalog
 from eddycat.catalog.runs import Run
 from eddycat.errors import EddycatError, require_positive
 from eddycat.explain.advection import Shift, Trace, advection, from_cells
+from eddycat.explain.memory import batch_size, pass_bytes
 from eddycat.explain.pairs import PairReader
-from eddycat.explain.predictors import BASELINES, Forecast, halos
+from eddycat.explain.predictors import BASELINES, Forecast
 from eddycat.explain.unet import Design
-from eddycat.flow.devices import choose_device, free_memory, require_memory
-from eddycat.flow.grid import Grid
+from eddycat.flow.devices import choose_device, require_memory
 from eddycat.flow.series import Series
 from eddycat.flow.tensor_files import load_tensors
-
-# Past this many points in a batch, a pass gets no cheaper for each of its fields.
-_USEFUL_BATCH_POINTS = {"cpu": 200_000, "cuda": 4_000_000}
-# A user's module is taken to be as large as the paper's network when batches are sized.
-_UNKNOWN_DESIGN = Design.of("paper")
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,12 +97,7 @@ def load_model(
     if not idle:
         needed = pass_bytes(design, grid, gradient=gradient)
         require_memory(needed, where, f"Explaining `{name}` on this grid")
-    fitting = (
-        free_memory(where) / 2 // pass_bytes(design or _UNKNOWN_DESIGN, grid, gradient=gradient)
-    )
-    # Two at once escape the slow kernel that `unet._Conv` describes.
-    useful = max(2, _USEFUL_BATCH_POINTS[where.type] // _padded_points(design, grid))
-    batch = max(1, int(min(fitting, useful)))
+    batch = batch_size(design, grid, where, gradient=gradient)
     read = PairReader(series, _carry(predictor, series, lag or 1))
     return Model(name, predictor, where, int(lag or 1), test, digest, batch, read, run)
 
@@ -119,14 +109,6 @@ def _carry(predictor: nn.Module, series: Series, lag: int) -> Shift | Trace | No
     if series.grid.x.period is not None:
         return None
     return advection(series, lag, fitted=None if series.scales.dt_plus else True)
-
-
-def pass_bytes(design: Design | None, grid: Grid, *, gradient: bool) -> float:
-    """An estimate of the memory that one field takes, in float32; with no `design`, the least."""
-    per_point = 200.0  # the fields themselves, and the sums taken over them
-    if design is not None:
-        per_point += 4 * (4 * design.activations_per_point if gradient else 6 * design.widths[0])
-    return per_point * _padded_points(design, grid)
 
 
 def load_forecast(catalog: Catalog, run: Run, device: torch.device) -> tuple[Forecast, Any]:
@@ -151,8 +133,7 @@ def require_name(name: str) -> str:
 
 
 def _stored(catalog: Catalog, name: str | None) -> Run:
-    runs = catalog.current("model")
-    trained = {key: run for key, run in runs.items() if catalog.runs.is_finished(run)}
+    runs, trained = catalog.current("model"), catalog.finished("model")
     if name is None and trained:
         return catalog.runs.latest(trained.values())
     if name in trained:
@@ -163,12 +144,6 @@ def _stored(catalog: Catalog, name: str | None) -> Run:
         f"{' again to finish it' if runs.keys() - trained.keys() else ''}, "
         f"or give --model as one of {', '.join([*trained, *BASELINES])}."
     )
-
-
-def _padded_points(design: Design | None, grid: Grid) -> int:
-    ny, nz, nx = grid.shape
-    z, x = halos(grid, design.halo if design else 0)
-    return ny * (nz + 2 * z) * (nx + 2 * x)
 
 
 def _precision_of(module: nn.Module) -> torch.dtype:

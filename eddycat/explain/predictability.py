@@ -10,7 +10,8 @@ from eddycat.errors import EddycatError
 from eddycat.explain.advection import Shift, Trace, from_cells
 from eddycat.explain.pairs import Pair, PairReader
 from eddycat.flow.carrying import fitted_cells
-from eddycat.flow.series import Series, sample_of
+from eddycat.flow.sampling import sample_of
+from eddycat.flow.series import Series
 
 _LEAST_CORRELATION = 0.2
 _LEAST_IN_VIEW = 0.1

@@ -17,7 +17,8 @@ from eddycat.explain.pairs import Pair
 from eddycat.explain.predictors import Forecast
 from eddycat.explain.windows import Windows
 from eddycat.flow.devices import has_bfloat16
-from eddycat.flow.series import Series, spread
+from eddycat.flow.sampling import spread
+from eddycat.flow.series import Series
 from eddycat.flow.tensor_files import save_tensors
 
 _WARM_UP = 0.03

@@ -19,7 +19,8 @@ from eddycat.catalog.runs import Run
 from eddycat.catalog.schema import PREDICTION_ERRORS, TRAINING_CURVES
 from eddycat.errors import EddycatError, require_choice, require_positive, require_seed
 from eddycat.explain.advection import Shift, Trace, advection
-from eddycat.explain.models import load_forecast, pass_bytes, require_name
+from eddycat.explain.memory import pass_bytes
+from eddycat.explain.models import load_forecast, require_name
 from eddycat.explain.pairs import Pair, PairReader
 from eddycat.explain.predictability import require_predictable
 from eddycat.explain.predictors import Forecast
@@ -28,7 +29,7 @@ from eddycat.explain.trainer import Trainer
 from eddycat.explain.unet import ARCHITECTURES, Design
 from eddycat.files import PathLike, creating
 from eddycat.flow.devices import choose_device, explained_out_of_memory, free_memory, require_memory
-from eddycat.flow.series import Series
+from eddycat.flow.series import TEST_SHARE, Series
 from eddycat.flow.tensor_files import load_tensors, save_tensors
 
 # The residual network is the widest that has time to see this many points for each parameter.
@@ -43,30 +44,36 @@ def train(
     architecture: str = "residual",
     minutes: float = 5.0,
     lag: int = 1,
+    test_share: float = TEST_SHARE,
     seed: int = 0,
     device: str = "auto",
 ) -> Catalog:
     """Train a U-net to predict the snapshot `lag` steps later; see `prediction_errors` after.
 
-    The model is stored under `name`, by default the architecture's. A call that was interrupted
-    is taken up by the same call.
+    The last `test_share` of the series is kept for testing. The model is stored under `name`, by
+    default the architecture's. A call that was interrupted is taken up by the same call.
     """
     cat = for_a_job(catalog)
     require_choice("architecture", architecture, ARCHITECTURES)
     require_positive(minutes=minutes, lag=lag)
+    if not 0 < test_share < 1:
+        raise EddycatError(f"--test-share must lie between 0 and 1, not {test_share}.")
     seed, lag = require_seed(seed), int(lag)
     name = require_name(name or architecture)
     where = choose_device(device)
     series = cat.series
-    split = series.split()
+    split = series.split(test_share)
     pairs = {block: series.pairs(members, lag) for block, members in split._asdict().items()}
     if empty := [block for block in pairs if not pairs[block]]:
+        enough = round((lag + 1) / min(test_share, 13 / 67 * (1 - test_share)))
+        other = ", or use a smaller --lag" * (lag > 1)
+        other += ", or another --test-share" * (test_share != TEST_SHARE)
         raise EddycatError(
             f"{cat.path} has {progress.count(len(series), 'snapshot')}, and its {empty[0]} block "
             f"holds no two that are {progress.count(lag, 'step')} apart. Training needs about "
-            f"{8 * lag + 8} in a row: ingest more{', or use a smaller --lag' if lag > 1 else ''}."
+            f"{enough:,} in a row: ingest more{other}."
         )
-    carry = advection(series, lag)
+    carry = advection(series, lag, train=split.train)
     require_predictable(series, carry, pairs["train"])
     narrowest = Design.of(architecture, 32 if architecture == "paper" else _WIDTHS[-1])
     needed = pass_bytes(narrowest, series.grid, gradient=False)

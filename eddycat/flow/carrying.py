@@ -9,7 +9,8 @@ from scipy.ndimage import convolve1d, map_coordinates
 
 from eddycat.errors import EddycatError
 from eddycat.flow.grid import Floats
-from eddycat.flow.series import Series, sample_of
+from eddycat.flow.sampling import sample_of
+from eddycat.flow.series import Series
 
 # Near a wall, eddies travel at about this speed in wall units, faster than the mean flow there.
 _SLOWEST_CARRYING_PLUS = 9.0
@@ -29,11 +30,19 @@ class Carrying:
     """(3, y, z, x): where each point's fluid came from, as y, z and x indices."""
 
     @classmethod
-    def of(cls, series: Series, lag: int = 1, *, fitted: bool | None = None) -> Self:
-        """By default the speed is `fitted` if the series says so."""
+    def of(
+        cls,
+        series: Series,
+        lag: int = 1,
+        *,
+        fitted: bool | None = None,
+        train: list[int] | None = None,
+    ) -> Self:
+        """By default the speed is `fitted` if the series says so, to the `train` snapshots."""
         grid, step = series.grid, series.scales.dt_plus
         if series.domain.fitted_advection if fitted is None else fitted:
-            pairs = series.pairs(series.split().train, lag) or series.pairs(range(len(series)), lag)
+            train = train or series.split().train
+            pairs = series.pairs(train, lag) or series.pairs(range(len(series)), lag)
             return cls.by_rows(series, fitted_cells(series, pairs))
         if step is None:
             raise EddycatError(

@@ -8,10 +8,10 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from eddycat.flow.fingerprint import Fingerprint
 from eddycat.flow.grid import Floats, Grid
 from eddycat.flow.readers.contents import LayoutError
 from eddycat.flow.readers.recording import Slab
-from eddycat.flow.series import Fingerprint
 from eddycat.flow.statistics import Statistics
 
 

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple
 
 import numpy as np
-import xxhash
 
 from eddycat.errors import EddycatError
 from eddycat.flow.domain import Domain
+from eddycat.flow.fingerprint import Fingerprint
 from eddycat.flow.grid import Field, Floats, Grid
 from eddycat.flow.parsed import Parsed
 from eddycat.flow.readers.formats import is_scattered
@@ -20,23 +20,8 @@ from eddycat.flow.readers.stamps import Stamp
 from eddycat.flow.scales import Scales
 from eddycat.flow.statistics import Statistics
 
-Item = TypeVar("Item")
 Snapshots = str | int | slice | Iterable[int]
-
-
-class Fingerprint:
-    """A hash of a snapshot's velocity values, the same however the file lays them out."""
-
-    def __init__(self, components: int) -> None:
-        self._hashes = [xxhash.xxh3_64() for _ in range(components)]
-
-    def update(self, slab: Slab) -> Self:
-        for running, component in zip(self._hashes, slab, strict=False):
-            running.update(component.data)
-        return self
-
-    def __str__(self) -> str:
-        return xxhash.xxh3_64_hexdigest(b"".join(running.digest() for running in self._hashes))
+TEST_SHARE = 0.33
 
 
 @dataclass(frozen=True)
@@ -192,34 +177,32 @@ class Series:
                 break
         return later
 
+    def require_successor(self, snapshot: int, lag: int) -> int:
+        if (later := self.successor(snapshot, lag)) is None:
+            raise EddycatError(f"Snapshot {snapshot} has no later one to predict. Choose another.")
+        return later
+
     def pairs(self, block: Sequence[int], lag: int = 1) -> list[tuple[int, int]]:
         """Each snapshot of `block` with its successor, where that is in the block too."""
         members = set(block)
         pairs = ((snapshot, self.successor(snapshot, lag)) for snapshot in block)
         return [(now, later) for now, later in pairs if later is not None and later in members]
 
-    def split(self) -> Split:
-        """The paper's proportions: 54% to train on, 13% to validate, the last 33% to test."""
-        order = sorted(range(len(self)), key=lambda snapshot: _when(self.snapshots[snapshot]))
-        first, second = round(0.54 * len(order)), round(0.67 * len(order))
+    def in_time(self) -> list[int]:
+        """Every snapshot, by sequence and then by time."""
+        return sorted(range(len(self)), key=lambda snapshot: _when(self.snapshots[snapshot]))
+
+    def split(self, test_share: float = TEST_SHARE) -> Split:
+        """The last `test_share` to test. The rest goes 54 : 13 to training and validation."""
+        order = self.in_time()
+        # Rounded, so that the paper's own proportions come out exactly as 0.54 and 0.67.
+        shares = (round(share * (1 - test_share), 9) for share in (54 / 67, 1))
+        first, second = (round(share * len(order)) for share in shares)
         return Split(order[:first], order[first:second], order[second:])
 
     @cached_property
     def _by_time(self) -> dict[tuple[int, int], int]:
         return {_when(record): snapshot for snapshot, record in enumerate(self.snapshots)}
-
-
-def spread(items: Sequence[Item], most: int) -> list[Item]:
-    """At most so many of the items, evenly spaced from the first to the last."""
-    picks = np.linspace(0, len(items) - 1, min(most, len(items))).round()
-    return [items[int(pick)] for pick in picks]
-
-
-def sample_of(
-    items: Sequence[Item], shape: tuple[int, ...], points: float, bounds: tuple[int, int]
-) -> list[Item]:
-    """As many evenly spaced fields of `shape` as hold so many `points`, within `bounds`."""
-    return spread(items, int(np.clip(points // np.prod(shape), *bounds)))
 
 
 def moment(sequence: int, frame: float) -> tuple[int, int]:

@@ -13,7 +13,7 @@ from eddycat.catalog.workers import read_ahead
 from eddycat.errors import EddycatError, require_choice, require_positive
 from eddycat.files import PathLike
 from eddycat.flow.grid import Axis, Field, Floats
-from eddycat.flow.series import spread
+from eddycat.flow.sampling import spread
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -13,7 +13,8 @@ from eddycat.catalog.schema import PERCOLATION
 from eddycat.catalog.workers import each
 from eddycat.errors import EddycatError, require_positive, require_room
 from eddycat.flow.grid import Floats
-from eddycat.flow.series import Series, sample_of
+from eddycat.flow.sampling import sample_of
+from eddycat.flow.series import Series
 from eddycat.ingest.families import Family
 from eddycat.ingest.percolation import BYTES_A_POINT, percolate
 

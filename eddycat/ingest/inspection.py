@@ -24,9 +24,9 @@ from eddycat.flow.readers.options import Options, read_options
 from eddycat.flow.readers.recording import Frame, Recording, open_recording
 from eddycat.flow.readers.sources import find_files
 from eddycat.flow.readers.stamps import Stamp
+from eddycat.flow.sampling import sample_of
 from eddycat.flow.scales import Scales
 from eddycat.flow.scan import scan
-from eddycat.flow.series import sample_of
 from eddycat.ingest.arrays import as_file, is_in_memory
 from eddycat.ingest.plan import require_statistics
 from eddycat.ingest.plausibility import check_axes, check_mean_flow

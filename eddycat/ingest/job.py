@@ -19,12 +19,13 @@ from eddycat.flow.readers.options import Options, read_options
 from eddycat.flow.readers.sources import find_files
 from eddycat.flow.series import Series
 from eddycat.ingest.arrays import as_file, is_in_memory
+from eddycat.ingest.extending import extended_series
 from eddycat.ingest.families import q_events
 from eddycat.ingest.hole import Hole, choose_hole
 from eddycat.ingest.mending import mend_series
 from eddycat.ingest.other_families import find_family, note_what_lags
 from eddycat.ingest.overlap import update_overlap
-from eddycat.ingest.plan import extended_series, new_series
+from eddycat.ingest.plan import new_series
 from eddycat.ingest.recipes import recipe_for
 from eddycat.ingest.request import Request
 from eddycat.ingest.segment import store_family

@@ -1,4 +1,4 @@
-"""The series that a catalog will hold once some files are added. Nothing is stored here."""
+"""The series that a new or rebuilt catalog will hold. Nothing is stored here."""
 
 import math
 from collections.abc import Sequence
@@ -8,17 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from eddycat import progress
-from eddycat.catalog.catalog import Catalog
 from eddycat.catalog.runs import Run
 from eddycat.catalog.store import Store
 from eddycat.catalog.stored_series import load_domain, load_snapshots, series_run
-from eddycat.errors import EddycatError, flag, require_room
+from eddycat.errors import EddycatError, require_room
 from eddycat.flow.domain import Domain
 from eddycat.flow.glance import Glance
 from eddycat.flow.parsed import Parsed
 from eddycat.flow.readers.description import Description
 from eddycat.flow.readers.recording import open_recording
-from eddycat.flow.readers.stamps import Stamp
 from eddycat.flow.scales import Scales
 from eddycat.flow.series import Series, Snapshot
 from eddycat.flow.statistics import Statistics
@@ -27,8 +25,6 @@ from eddycat.ingest.scanner import Surveyed, frames_of
 from eddycat.ingest.survey import survey
 from eddycat.ingest.timeline import JITTER, place_in_time, time_step
 
-# The most that added snapshots may move the volume mean of u′v′ before the user must decide.
-_TOLERATED_DRIFT = 0.05
 _BYTES_FOR_A_POINTS_STATISTICS = 500
 
 
@@ -86,73 +82,6 @@ def require_statistics(domain: Domain, statistics: Statistics, path: Path) -> No
         )
 
 
-def extended_series(
-    catalog: Catalog,
-    paths: Sequence[Path],
-    given: Scales,
-    said: Description,
-    *,
-    keep_statistics: bool,
-) -> Series:
-    """Its series with the new snapshots among `paths` added, and moved ones found again."""
-    run, series, root = catalog.series_run, catalog.series, catalog.path
-    _require_same_options(given, said, series.domain, paths[0], root)
-    snapshots = list(series.snapshots)
-    numbers = {(record.path, record.place): snapshot for snapshot, record in enumerate(snapshots)}
-    stamps = {record.path: record.stamp for record in snapshots}
-    unread = [path for path in paths if path not in stamps or Stamp.of(path) != stamps[path]]
-    if not unread:
-        return series
-
-    by_contents: dict[str, list[int]] = {}
-    for snapshot, record in enumerate(snapshots):
-        by_contents.setdefault(record.fingerprint, []).append(snapshot)
-
-    def same_as(found: Surveyed) -> list[int]:
-        """A catalogued snapshot, in its old place, under its old name, or else no longer there."""
-        twins = [
-            s for s in by_contents.get(found.fingerprint, []) if snapshots[s].place == found.place
-        ]
-        same = [s for s in twins if snapshots[s].path == found.path]
-        same += [s for s in twins if snapshots[s].path.name == found.path.name]
-        return same + [s for s in twins if not snapshots[s].path.exists()]
-
-    files, added = survey(
-        unread,
-        series.domain,
-        root,
-        series.parsed,
-        beside=series.snapshots,
-        is_catalogued=lambda each: bool(same_as(each)),
-    )
-    new = []
-    for file in files:
-        number = numbers.get((file.path, file.place))
-        if number is not None and series.snapshots[number].fingerprint != file.fingerprint:
-            raise EddycatError(
-                f"{file.path} has changed since it was ingested as snapshot {number}."
-                "\nNothing was written. Put the original back, or add --rebuild."
-            )
-        if same := same_as(file):
-            snapshots[same[0]] = replace(snapshots[same[0]], path=file.path, stamp=file.stamp)
-        else:
-            new.append(file)
-
-    overall = series.overall + added if added else series.overall
-    if added and not keep_statistics:
-        _require_little_drift(series, overall, len(new))
-    step, dt_plus = run.settings["step"], series.scales.dt_plus
-    placed = place_in_time(new, snapshots, step=step, dt_plus=dt_plus)
-    if between := [
-        record.path for record in placed if abs(record.frame - round(record.frame)) > 1e-3
-    ]:
-        raise EddycatError(
-            f"{between[0]} lies between two of the catalog's time steps.\nNothing was written. "
-            "Add --rebuild, and the new --dt-plus unless the files state their times."
-        )
-    return replace(series, snapshots=snapshots + placed, overall=overall)
-
-
 def _stated_step(
     files: Sequence[Surveyed], step: float | None, dt_plus: float | None, *, insist: bool
 ) -> float | None:
@@ -190,35 +119,6 @@ def _with_catalogued(paths: Sequence[Path], snapshots: Sequence[Snapshot]) -> li
     return [*present, *(path for path in paths if path not in present)]
 
 
-def _require_same_options(
-    given: Scales, said: Description, domain: Domain, path: Path, root: Path
-) -> None:
-    stored, described = domain.scales, domain.description.known()
-    wanted = given.over(domain.stated).completed(domain.geometry.half_height, path)
-    unknown = [flag(name) for name in wanted.known() if name not in stored.known()]
-    other = [flag(name) for name, value in said.known().items() if value != described.get(name)]
-    difference = stored.difference(wanted) or (unknown and f"no {' or '.join(unknown)}")
-    if difference := difference or (other and f"another {other[0]}, or none"):
-        raise EddycatError(
-            f"{root} was made with {difference}.\nNothing was written. "
-            "Leave that out to keep the catalog's, or add --rebuild to use the new one."
-        )
-
-
 def _has_no_mean(statistics: Statistics) -> bool:
     """Whether the files hold fluctuations, or a flow that goes nowhere."""
     return bool(np.mean(statistics.mean**2) < 0.25 * statistics.variance.mean())
-
-
-def _require_little_drift(series: Series, overall: Statistics, added: int) -> None:
-    before, after = (
-        float((statistics.uv_scale * series.grid.weights).mean())
-        for statistics in (series.statistics, overall)
-    )
-    if abs(after - before) > _TOLERATED_DRIFT * before:
-        raise EddycatError(
-            f"With {progress.count(added, 'more snapshot')}, the volume mean of u'v' goes from "
-            f"{before:.4g} to {after:.4g}, over {_TOLERATED_DRIFT:.0%} away from the statistics "
-            "that fix the threshold.\nNothing was written. Add --keep-statistics to keep the "
-            "threshold, or --rebuild to take new statistics and segment everything again."
-        )

@@ -11,6 +11,7 @@ from eddycat.errors import EddycatError
 from eddycat.flow.domain import Domain
 from eddycat.flow.glance import Glance
 from eddycat.flow.grid import Floats, Grid
+from eddycat.flow.law_of_the_wall import reichardt
 from eddycat.flow.readers.recording import Recording
 from eddycat.flow.statistics import Statistics
 
@@ -103,7 +104,7 @@ def _check_wall(
     if not grid.wall_units:
         return
     above = max(1, min(int(np.searchsorted(heights, max(3, 3 * heights[0]))), len(heights) // 2))
-    expected = _law_of_the_wall(heights[above]) - _law_of_the_wall(heights[0])
+    expected = np.ptp(reichardt(heights[[0, above]]))
     ratio = abs(mean[above] - mean[0]) / expected
     margin = _RESOLVED_MARGIN if heights[above] < 10 else _UNRESOLVED_MARGIN
     if not 1 / margin < ratio < margin:
@@ -124,12 +125,6 @@ def _is_near_wall(mean: Floats, rms: Floats) -> bool:
     """Whether the first row is just off a wall at rest: both mean and rms grow fast from it."""
     slow = 0.15 * abs(mean[1]) < abs(mean[0]) < 0.75 * abs(mean[1])
     return bool(slow and 0.15 * rms[1] < rms[0] < 0.8 * rms[1])
-
-
-def _law_of_the_wall(y_plus: float) -> float:
-    """U⁺ by Reichardt (1951), which holds from the wall through the logarithmic layer."""
-    damping = 1 - np.exp(-y_plus / 11) - y_plus / 11 * np.exp(-y_plus / 3)
-    return float(np.log1p(0.41 * y_plus) / 0.41 + 7.8 * damping)
 
 
 def _contradiction(path: Path, cause: str, remedy: str) -> EddycatError:

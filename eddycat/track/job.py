@@ -17,7 +17,7 @@ from eddycat.errors import EddycatError
 from eddycat.files import PathLike
 from eddycat.flow.carrying import Carrying
 from eddycat.flow.grid import Floats
-from eddycat.flow.series import spread
+from eddycat.flow.sampling import spread
 from eddycat.track.contacts import Carrier
 from eddycat.track.links import LEAST_OVERLAP, link, persistence, volumes_of
 from eddycat.track.lives import Lives
@@ -42,7 +42,7 @@ def track(
     cat = for_a_job(catalog)
     series, structures = cat.series, cat.family_run(family)
     segmented = cat.store.contents(SEGMENTATIONS, structures.id)
-    in_time = [snapshot for block in series.split() for snapshot in block if snapshot in segmented]
+    in_time = [snapshot for snapshot in series.in_time() if snapshot in segmented]
     following = dict(series.pairs(in_time))
     if not following:
         raise EddycatError(

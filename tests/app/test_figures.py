@@ -10,8 +10,9 @@ from polars.testing import assert_frame_equal
 import eddycat
 from eddycat import EddycatError, figures
 from eddycat.app.figures import scatters
+from eddycat.app.figures.basis import NotRun
 from eddycat.app.figures.meshes import mesh
-from eddycat.app.figures.style import CLASS_COLOURS, NotRun
+from eddycat.app.figures.style import CLASS_COLOURS
 from eddycat.app.topics import TOPICS
 from eddycat.cli import app
 from eddycat.explain.models import load_model

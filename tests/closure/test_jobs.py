@@ -61,6 +61,21 @@ def test_every_command_is_a_function_with_the_same_options_and_defaults(command)
         assert option.name == "format" or parameters[option.name].default == option.default
 
 
+def test_a_command_shows_only_the_results_that_it_was_asked_for(own):
+    assert "forest" not in run("apply", own.path, "--case", "middle", "--method", "symbolic")
+    assert "middle" not in run("apply", own.path, "--case", "slow")
+    assert "channel-600" not in run("bound", own.path, "--case", "channel-200")
+
+
+@pytest.mark.parametrize(
+    ("method", "option"),
+    [("eigenspace", "samples"), ("random-matrix", "strength"), ("coefficients", "dispersion")],
+)
+def test_an_option_of_another_method_is_refused(method, option, own):
+    with pytest.raises(eddycat.EddycatError, match=f"--{option} has no effect"):
+        closure.bound(own, method=method, **{option: 0.3})
+
+
 def test_held_out_profiles_improve_and_are_covered(closures):
     rows = closures.sql("FROM closure_errors WHERE case_name = 'channel-600'")
     by = {row["method"]: row for row in rows.to_dicts()}

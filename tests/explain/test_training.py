@@ -51,6 +51,22 @@ def test_blocks_are_consecutive_and_no_pair_straddles_two(ingested):
     assert ingested.series.pairs(split.validation) == [(13, 14), (14, 15)]
 
 
+def test_a_longer_test_block_is_the_one_that_is_explained(catalog):
+    eddycat.train(catalog, minutes=0.005, test_share=0.5)
+    split = catalog.current("model")["residual"].settings["split"]
+    assert [len(split[block]) for block in ("train", "validation", "test")] == [10, 2, 12]
+    eddycat.explain(catalog, method="pointwise", hole=1, tolerance=0.5)
+    assert sorted(catalog.sql("FROM explanations")["snapshot"]) == list(range(12, 23))
+
+
+@pytest.mark.parametrize(
+    ("share", "cause"), [(1, "between 0 and 1"), (0.9, "about 103 in a row.*another --test-share")]
+)
+def test_a_test_share_must_leave_something_to_train_on(share, cause, catalog):
+    with pytest.raises(eddycat.EddycatError, match=cause):
+        eddycat.train(catalog, test_share=share)
+
+
 def test_the_residual_net_learns_what_advection_misses(trained):
     errors = trained.sql("FROM prediction_errors WHERE component = 'w'")
     l2 = dict(errors.select("model", "relative_l2").iter_rows())

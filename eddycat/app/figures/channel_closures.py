@@ -6,15 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import plotly.graph_objects as go
 
-from eddycat.app.figures.style import (
-    CLASS_COLOURS,
-    OTHER_COLOURS,
-    SEQUENTIAL,
-    band,
-    finish,
-    panels,
-    rows_of,
-)
+from eddycat.app.figures.basis import require_rows
+from eddycat.app.figures.style import CLASS_COLOURS, OTHER_COLOURS, SEQUENTIAL, band, finish, panels
 from eddycat.catalog.catalog import Catalog, open
 from eddycat.catalog.database import quote
 from eddycat.files import PathLike
@@ -39,7 +32,7 @@ def closure_profiles(catalog: PathLike, case: str | None = None) -> go.Figure:
     case = case or _fullest(cat)
     query = f"SELECT {_LABEL} AS label, *\nFROM closure_profiles"
     query += f"\nWHERE {FLOW} = {quote(case)} AND y_plus > 0.5 ORDER BY label, run, y_plus"
-    rows = rows_of(cat, query, "profiles for that case", "closure bound")
+    rows = require_rows(cat, query, "profiles for that case", "closure bound")
     own = f"FROM case_profiles WHERE case_name = {quote(case)} AND y_plus > 0.5"
     data = cat.sql(own)
     figure = panels([""] * (1 + (len(data) > 0)), horizontal_spacing=0.08)
@@ -66,7 +59,7 @@ def beta(catalog: PathLike, model: str | None = None) -> go.Figure:
     query = f"SELECT {FLOW} AS flow, *\nFROM closure_profiles\nWHERE y_plus > 0.5"
     query += " AND method IN ('adjoint', 'ensemble', 'learned')"
     query += f" AND model = {quote(model)}" if model else ""
-    rows = rows_of(cat, query, "inversions", "closure invert")
+    rows = require_rows(cat, query, "inversions", "closure invert")
     models, flows = (rows[name].unique(maintain_order=True).to_list() for name in ("model", "flow"))
     figure = panels(models, horizontal_spacing=0.06)
     for result in rows.partition_by("run"):
@@ -86,7 +79,7 @@ def posterior(catalog: PathLike, model: str | None = None) -> go.Figure:
     cat = open(catalog)
     query = "SELECT trained_on || ', ' || method AS label, *\nFROM closure_samples\nWHERE model = "
     query += quote(model) if model else "(SELECT max(model) FROM closure_fits)"
-    rows = rows_of(cat, query, "calibrations", "closure calibrate")
+    rows = require_rows(cat, query, "calibrations", "closure calibrate")
     names = rows["coefficient"].unique(maintain_order=True).to_list()
     labels = rows["label"].unique().sort().to_list()
     columns = -(-len(names) // 2)
@@ -111,7 +104,7 @@ def barycentric_map(catalog: PathLike, case: str | None = None) -> go.Figure:
     cat = open(catalog)
     which = quote(case) if case else "(SELECT max(case_name) FROM case_profiles WHERE c1 >= 0)"
     query = f"FROM case_profiles WHERE c1 >= 0 AND case_name = {which}"
-    rows = rows_of(cat, query, "normal stresses for that case", "closure add FILES --into")
+    rows = require_rows(cat, query, "normal stresses for that case", "closure add FILES --into")
     x, y = (rows.select("c1", "c2", "c3").to_numpy() @ tensors.CORNERS).T
     decades = {"tickvals": [0, 1, 2, 3], "ticktext": ["1", "10", "100", "1000"], "thickness": 14}
     marker = {"color": rows["y_plus"].log10().clip(-0.5), "colorscale": SEQUENTIAL, "size": 7}
@@ -132,7 +125,7 @@ def barycentric_map(catalog: PathLike, case: str | None = None) -> go.Figure:
 
 def _fullest(catalog: Catalog) -> str:
     query = f"SELECT {FLOW} FROM closure_errors GROUP BY ALL ORDER BY count(*) DESC, 1 LIMIT 1"
-    return str(rows_of(catalog, query, "profiles of models", "closure bound").item())
+    return str(require_rows(catalog, query, "profiles of models", "closure bound").item())
 
 
 def _interpolated(data: "pl.DataFrame", y: np.ndarray) -> np.ndarray:

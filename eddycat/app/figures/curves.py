@@ -5,16 +5,9 @@ from typing import TYPE_CHECKING
 
 import plotly.graph_objects as go
 
-from eddycat.app.figures.style import (
-    CLASS_COLOURS,
-    Labels,
-    band,
-    colour_of,
-    finish,
-    panels,
-    rows_of,
-    same_explain,
-)
+from eddycat.app.figures.basis import require_rows, same_explain
+from eddycat.app.figures.style import CLASS_COLOURS, band, colour_of, finish, panels
+from eddycat.app.figures.titles import AxisTitles
 from eddycat.catalog.catalog import open
 from eddycat.files import PathLike
 
@@ -27,7 +20,7 @@ _INGEST = "ingest SOURCE --into"
 def profiles(catalog: PathLike) -> go.Figure:
     """The mean, the rms values and the Reynolds shear stress, against the wall distance."""
     cat, query = open(catalog), "FROM profiles"
-    rows, label = rows_of(cat, query, "statistics", _INGEST), Labels(cat)
+    rows, label = require_rows(cat, query, "statistics", _INGEST), AxisTitles(cat)
     figure = panels([""] * 3, horizontal_spacing=0.09)
     _lines(figure, 1, rows, "y_plus", {"u_mean_plus": "u"})
     _lines(figure, 2, rows, "y_plus", {f"{c}_rms_plus": c for c in "uvw"})
@@ -40,7 +33,7 @@ def profiles(catalog: PathLike) -> go.Figure:
 def uv_by_class(catalog: PathLike) -> go.Figure:
     """Each class's part of the uv profile, and its share with a 95% band."""
     cat, query = open(catalog), "FROM uv_by_class"
-    rows, label = rows_of(cat, query, "structures", _INGEST), Labels(cat)
+    rows, label = require_rows(cat, query, "structures", _INGEST), AxisTitles(cat)
     figure = panels([""] * 2, horizontal_spacing=0.1)
     for name, colour in (CLASS_COLOURS | {"small": "#888888", "background": "#000000"}).items():
         own = rows.filter(type=name)
@@ -63,7 +56,7 @@ def uv_by_class(catalog: PathLike) -> go.Figure:
 def percolation(catalog: PathLike) -> go.Figure:
     """How each family breaks up as its threshold rises. Dashed lines mark the H in use."""
     cat, query = open(catalog), "FROM percolation"
-    rows = rows_of(cat, query, "sweeps of H", "ingest SOURCE --percolation --into")
+    rows = require_rows(cat, query, "sweeps of H", "ingest SOURCE --percolation --into")
     figure = panels([""] * 2, horizontal_spacing=0.1)
     families = _groups(figure, rows, "family", "hole", ["structures", "largest_share"])
     for name, run in cat.current("structures").items():
@@ -80,7 +73,7 @@ def overlap_by_height(catalog: PathLike) -> go.Figure:
     cat = open(catalog)
     query = "SELECT family_a || ' in ' || family_b AS pair, * FROM overlap_by_height"
     query += "\nWHERE family_a = 'q' OR family_b = 'q'"
-    rows = rows_of(cat, query, "SHAP structures", "explain --method pointwise")
+    rows = require_rows(cat, query, "SHAP structures", "explain --method pointwise")
     pairs = rows["pair"].unique(maintain_order=True).to_list()
     figure = panels(pairs, shared_yaxes=True, horizontal_spacing=0.04)
     for column, pair in enumerate(pairs, 1):
@@ -92,25 +85,27 @@ def overlap_by_height(catalog: PathLike) -> go.Figure:
             {"a_in_b": "measured", "chance": "by chance"},
         )
     figure.update_yaxes(tickformat=".0%", range=[0, 1]).update_yaxes(title="share", col=1)
-    return finish(figure.update_xaxes(title=Labels(cat)("y_plus")), query, height=360)
+    return finish(figure.update_xaxes(title=AxisTitles(cat)("y_plus")), query, height=360)
 
 
 def coincidence(catalog: PathLike) -> go.Figure:
     """How many times more than by chance each pair of families coincides, against the height."""
     cat = open(catalog)
     query = "SELECT family_a || ' and ' || family_b AS pair, * FROM coincidence"
-    rows = rows_of(cat, query, "other families", "ingest SOURCE --families streak,vortex --into")
+    rows = require_rows(
+        cat, query, "other families", "ingest SOURCE --families streak,vortex --into"
+    )
     figure = panels([""])
     _groups(figure, rows, "pair", "y_plus", ["over_chance"])
     figure.add_hline(1, line={"dash": "dash", "width": 1, "color": "#444"}, opacity=1)
     figure.update_yaxes(title="shared volume over chance", rangemode="tozero")
-    return finish(figure.update_xaxes(title=Labels(cat)("y_plus")), query)
+    return finish(figure.update_xaxes(title=AxisTitles(cat)("y_plus")), query)
 
 
 def training_curves(catalog: PathLike) -> go.Figure:
     """The loss is 1 for the prediction that the network starts from."""
     query = "FROM training_curves"
-    rows = rows_of(open(catalog), query, "trained models", "train")
+    rows = require_rows(open(catalog), query, "trained models", "train")
     figure = panels(["training", "validation"], shared_yaxes=True, horizontal_spacing=0.04)
     _groups(figure, rows, "model", "seconds", ["train_loss", "validation_loss"])
     figure.update_yaxes(type="log").update_yaxes(title="relative loss", col=1)
@@ -120,7 +115,7 @@ def training_curves(catalog: PathLike) -> go.Figure:
 def deletion_curves(catalog: PathLike) -> go.Figure:
     """The loss as Q events are removed in each order. The steeper, the better the ranking."""
     query = "FROM deletion_curves WHERE family = 'q'"
-    rows = rows_of(
+    rows = require_rows(
         open(catalog), query, "deletion curves", f"{same_explain(open(catalog))} --deletion"
     )
     figure = panels([""])

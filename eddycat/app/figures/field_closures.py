@@ -7,8 +7,9 @@ import numpy as np
 import plotly.graph_objects as go
 from scipy.spatial import KDTree
 
+from eddycat.app.figures.basis import require_rows
 from eddycat.app.figures.channel_closures import COLOURS
-from eddycat.app.figures.style import SEQUENTIAL, finish, panels, rows_of
+from eddycat.app.figures.style import SEQUENTIAL, finish, panels
 from eddycat.catalog.catalog import Catalog, open
 from eddycat.catalog.database import quote
 from eddycat.files import PathLike
@@ -157,7 +158,7 @@ def closure_scores(catalog: PathLike) -> go.Figure:
     query = """SELECT DISTINCT ON (test_case, method) test_case, method, rmse_baseline, rmse
 FROM closure_scores JOIN runs USING (run) WHERE rmse >= 0
 ORDER BY test_case, method, finished DESC"""
-    rows = rows_of(open(catalog), query, "scores", "closure learn --test CASE")
+    rows = require_rows(open(catalog), query, "scores", "closure learn --test CASE")
     baseline = rows.unique("test_case", maintain_order=True)
     figure = go.Figure(_bars(baseline, "test_case", "rmse_baseline", "RANS", "#888888"))
     for own, colour in zip(rows.sort("method").partition_by("method"), COLOURS, strict=False):
@@ -169,7 +170,10 @@ def feature_importance(catalog: PathLike) -> go.Figure:
     """What each method's latest model relies on."""
     query = """SELECT method, feature, shap FROM closure_importance JOIN runs USING (run)
 QUALIFY finished = max(finished) OVER (PARTITION BY method) ORDER BY method, shap DESC"""
-    rows, figure = rows_of(open(catalog), query, "learned models", "closure learn"), go.Figure()
+    rows, figure = (
+        require_rows(open(catalog), query, "learned models", "closure learn"),
+        go.Figure(),
+    )
     for own, colour in zip(rows.partition_by("method"), COLOURS, strict=False):
         figure.add_trace(_bars(own, "feature", "shap", own["method"][0], colour))
     figure.update_xaxes(categoryorder="total descending").update_yaxes(title="mean |SHAP|")
@@ -189,4 +193,4 @@ def _latest(
     query = (
         f"SELECT run FROM closure_runs JOIN runs USING (run) WHERE {wanted} ORDER BY finished DESC"
     )
-    return quote(rows_of(catalog, query, "such results", command)["run"][0])
+    return quote(require_rows(catalog, query, "such results", command)["run"][0])

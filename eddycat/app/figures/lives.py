@@ -6,17 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import plotly.graph_objects as go
 
+from eddycat.app.figures.basis import require_rows, same_explain
 from eddycat.app.figures.slices import symmetric
-from eddycat.app.figures.style import (
-    CLASS_COLOURS,
-    SEQUENTIAL,
-    Labels,
-    finish,
-    gridded,
-    panels,
-    rows_of,
-    same_explain,
-)
+from eddycat.app.figures.style import CLASS_COLOURS, SEQUENTIAL, finish, gridded, panels
+from eddycat.app.figures.titles import AxisTitles
 from eddycat.catalog.catalog import open
 from eddycat.files import PathLike
 
@@ -27,7 +20,7 @@ if TYPE_CHECKING:
 def lifetimes(catalog: PathLike) -> go.Figure:
     """For each family and class, the tracks that last at least so long. None is cut short."""
     cat, query = open(catalog), "FROM lifetimes WHERE NOT cut_short"
-    rows = rows_of(cat, query, "whole tracks", "track")
+    rows = require_rows(cat, query, "whole tracks", "track")
     timed = rows["lifetime_plus"].is_not_null().all()
     families = rows["family"].unique(maintain_order=True).to_list()
     figure = panels(families, shared_yaxes=True, horizontal_spacing=0.04)
@@ -40,7 +33,7 @@ def lifetimes(catalog: PathLike) -> go.Figure:
             line={"color": CLASS_COLOURS[name], "shape": "vh"},
         )
         figure.add_trace(line, 1, families.index(family) + 1)
-    figure.update_xaxes(title=Labels(cat)("lifetime") if timed else "lifetime [time steps]")
+    figure.update_xaxes(title=AxisTitles(cat)("lifetime") if timed else "lifetime [time steps]")
     figure.update_yaxes(type="log").update_yaxes(title="tracks that last as long", col=1)
     return finish(figure, query)
 
@@ -49,7 +42,7 @@ def importance_by_age(catalog: PathLike) -> go.Figure:
     """The mean importance and size of Q events, over each fifth of their lives."""
     cat, query = open(catalog), "FROM importance_by_age"
     command = same_explain(cat) if "q" in cat.current("tracks") else "track"
-    rows, label = rows_of(cat, query, "explained whole tracks", command), Labels(cat)
+    rows, label = require_rows(cat, query, "explained whole tracks", command), AxisTitles(cat)
     figure = panels([""] * 3, horizontal_spacing=0.1)
     for column, name in enumerate(("importance", "importance_per_volume", "mean_volume_plus"), 1):
         for kind, colour in CLASS_COLOURS.items():
@@ -63,7 +56,7 @@ def importance_by_age(catalog: PathLike) -> go.Figure:
 def pairs(catalog: PathLike) -> go.Figure:
     """Where an attached ejection's nearest sweep lies."""
     cat, query = open(catalog), "FROM pair_offsets"
-    rows, label = rows_of(cat, query, "pairs", "ingest SOURCE --into"), Labels(cat)
+    rows, label = require_rows(cat, query, "pairs", "ingest SOURCE --into"), AxisTitles(cat)
     x, y, counts = gridded(rows, "along_plus", "across_plus", "pairs")
     figure = go.Figure(
         go.Heatmap(x=x, y=y, z=counts, colorscale=SEQUENTIAL, colorbar_title="pairs")
@@ -86,7 +79,7 @@ def conditional_average(
     catalog: PathLike, average: "xr.Dataset", *, component: str = "u", query: str = ""
 ) -> go.Figure:
     """The planes through the middle of what `eddycat.conditional_average` returned."""
-    label = Labels(open(catalog))
+    label = AxisTitles(open(catalog))
     cuts = [("x", "y")] if label.is_plane else [("x", "y"), ("z", "y"), ("x", "z")]
     figure = panels([""] * len(cuts), horizontal_spacing=0.09)
     field = average[component]

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from eddycat.app.figures.style import CLASS_COLOURS, SEQUENTIAL, Labels, NotRun
+from eddycat.app.figures.basis import NotRun
+from eddycat.app.figures.style import CLASS_COLOURS, SEQUENTIAL
+from eddycat.app.figures.titles import AxisTitles
 from eddycat.catalog.catalog import Catalog
 from eddycat.catalog.database import quote
 from eddycat.errors import EddycatError, require_choice
@@ -48,7 +50,7 @@ class Painting:
                     raise NotRun("SHAP values", f"explain --family {shlex.quote(family)}")
                 raise EddycatError(
                     f"Snapshot {snapshot} has no SHAP values. As a rule only test snapshots are "
-                    "explained, which are the last third; the view `explanations` lists them."
+                    "explained, which come last; the view `explanations` lists them."
                 )
             values[rows["structure_id"]] = np.log10(
                 np.maximum(np.abs(rows[colour].to_numpy()), 1e-300)
@@ -57,7 +59,7 @@ class Painting:
             low, high = np.nanquantile(values, [0.05, 1]) if len(rows) else (0, 1)
             bar = {
                 "title": {
-                    "text": f"log₁₀ {Labels(cat, family)(COLOURINGS[colour])}",
+                    "text": f"log₁₀ {AxisTitles(cat, family)(COLOURINGS[colour])}",
                     "side": "right",
                 }
             }

@@ -6,10 +6,12 @@ from pathlib import Path
 import numpy as np
 import plotly.graph_objects as go
 
+from eddycat.app.figures.basis import NotRun
 from eddycat.app.figures.slices import Cut, symmetric
-from eddycat.app.figures.style import Labels, NotRun, finish, near_wall, panels
+from eddycat.app.figures.style import finish, near_wall, panels
+from eddycat.app.figures.titles import AxisTitles
 from eddycat.catalog.catalog import Catalog, open
-from eddycat.errors import EddycatError, require_choice
+from eddycat.errors import require_choice
 from eddycat.files import PathLike
 from eddycat.flow.grid import Field
 
@@ -28,8 +30,7 @@ def prediction(
     """
     cat = open(catalog)
     require_choice("component", component, tuple("uvw"[: cat.series.components]))
-    grid, runs = cat.series.grid, cat.current("model")
-    trained = {name: run for name, run in runs.items() if cat.runs.is_finished(run)}
+    grid, trained = cat.series.grid, cat.finished("model")
     if not trained:
         raise NotRun("trained models", "train")
     model = model or cat.runs.latest(trained.values()).name
@@ -37,7 +38,7 @@ def prediction(
     truth, counted, predicted = _predict(cat.path, model, trained[model].id, int(snapshot))
     cut, label, which = (
         Cut.of(grid, near_wall(grid) if y_plus is None else y_plus),
-        Labels(cat),
+        AxisTitles(cat),
         "uvw".index(component),
     )
 
@@ -71,10 +72,8 @@ def _predict(
 
     cat = Catalog(root).pinned()
     model = load_model(cat, name, gradient=False)
-    later = cat.series.successor(snapshot, model.lag)
+    later = cat.series.require_successor(snapshot, model.lag)
     assert isinstance(model.predictor, Forecast)
-    if later is None:
-        raise EddycatError(f"Snapshot {snapshot} has no later one to predict. Choose another.")
     fields = model.read((snapshot, later))
     now = fields.on(model.device)[0][None]
     with torch.no_grad():

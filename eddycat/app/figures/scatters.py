@@ -3,7 +3,9 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from eddycat.app.figures.style import CLASS_COLOURS, Labels, NotRun, finish, panels
+from eddycat.app.figures.basis import NotRun
+from eddycat.app.figures.style import CLASS_COLOURS, finish, panels
+from eddycat.app.figures.titles import AxisTitles
 from eddycat.catalog.catalog import Catalog, open
 from eddycat.errors import require_choice
 from eddycat.files import PathLike
@@ -115,7 +117,7 @@ def _draw(
         figure.add_trace(
             go.Scatter(**points, **details, name=name, mode="markers", marker=marker), 1, column
         )
-    label = Labels(cat, family)
+    label = AxisTitles(cat, family)
     figure.update_xaxes(type="log", title=label(axes["x"]), col=column)
     figure.update_yaxes(type="log", title=label(axes["y"]), col=column)
     return query

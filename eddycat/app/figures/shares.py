@@ -2,7 +2,8 @@
 
 import plotly.graph_objects as go
 
-from eddycat.app.figures.style import CLASS_COLOURS, NotRun, finish, panels, rows_of
+from eddycat.app.figures.basis import NotRun, require_rows
+from eddycat.app.figures.style import CLASS_COLOURS, finish, panels
 from eddycat.catalog.catalog import open
 from eddycat.files import PathLike
 
@@ -21,7 +22,7 @@ def class_shares(catalog: PathLike, *, by_attachment: bool = False) -> go.Figure
     cat = open(catalog)
     if by_attachment and not cat.series_run.settings["grid"]["wall_units"]:
         raise NotRun("attached structures", "ingest SOURCE --rebuild --u-tau U --nu NU --into")
-    rows = rows_of(cat, query, "such structures", "ingest SOURCE --into")
+    rows = require_rows(cat, query, "such structures", "ingest SOURCE --into")
     measures = [name for name in _MEASURES if rows[name].is_not_null().any()]
     figure = panels([_MEASURES[name] for name in measures], horizontal_spacing=0.05)
     parts = {"attached": "", "detached": "/"} if by_attachment else {"": ""}

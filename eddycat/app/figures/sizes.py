@@ -3,15 +3,9 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from eddycat.app.figures.style import (
-    CLASS_COLOURS,
-    SEQUENTIAL,
-    Labels,
-    finish,
-    gridded,
-    panels,
-    rows_of,
-)
+from eddycat.app.figures.basis import require_rows
+from eddycat.app.figures.style import CLASS_COLOURS, SEQUENTIAL, finish, gridded, panels
+from eddycat.app.figures.titles import AxisTitles
 from eddycat.catalog.catalog import open
 from eddycat.files import PathLike
 
@@ -21,7 +15,7 @@ _NONE = "Q events that are not small", "ingest SOURCE --hole LOWER --into"
 def size_distribution(catalog: PathLike) -> go.Figure:
     """Dotted lines are for truncated structures, whose true size is larger."""
     cat, query = open(catalog), "FROM size_distribution"
-    rows, label = rows_of(cat, query, *_NONE), Labels(cat)
+    rows, label = require_rows(cat, query, *_NONE), AxisTitles(cat)
     measures = ["volume_plus", "dx_plus", "dy_plus", *["dz_plus"] * (not label.is_plane)]
     figure = panels([""] * len(measures), shared_yaxes=True, horizontal_spacing=0.03)
     for (measure, name, cut), own in rows.group_by(
@@ -46,7 +40,7 @@ def size_distribution(catalog: PathLike) -> go.Figure:
 def aspect_ratios(catalog: PathLike) -> go.Figure:
     """Boxes hold half of a class, and whiskers 90%. A black bar holds half of its top tenth."""
     query = "FROM aspect_ratios WHERE NOT truncated"
-    rows = rows_of(open(catalog), query, "whole Q events", _NONE[1])
+    rows = require_rows(open(catalog), query, "whole Q events", _NONE[1])
     ratios = rows["ratio"].unique(maintain_order=True).to_list()
     figure = panels([""] * len(ratios), horizontal_spacing=0.1)
     ends = {"lowerfence": "p05", "q1": "p25", "median": "median", "q3": "p75", "upperfence": "p95"}
@@ -69,7 +63,7 @@ def aspect_ratios(catalog: PathLike) -> go.Figure:
 def height_distribution(catalog: PathLike) -> go.Figure:
     """The joint distribution of the nearest and the farthest wall distance, for each class."""
     cat, query = open(catalog), "FROM height_distribution"
-    rows, label = rows_of(cat, query, *_NONE), Labels(cat)
+    rows, label = require_rows(cat, query, *_NONE), AxisTitles(cat)
     figure = panels(
         list(CLASS_COLOURS), shared_xaxes="all", shared_yaxes=True, horizontal_spacing=0.03
     )

@@ -9,7 +9,8 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 
 from eddycat.app.figures.painting import Painting
-from eddycat.app.figures.style import CLASS_COLOURS, DIVERGING, Labels, finish
+from eddycat.app.figures.style import CLASS_COLOURS, DIVERGING, finish
+from eddycat.app.figures.titles import AxisTitles
 from eddycat.catalog.catalog import Catalog, open
 from eddycat.errors import EddycatError, require_choice
 from eddycat.files import PathLike
@@ -51,7 +52,7 @@ class Cut:
         ys = _segments(np.r_[y[j], y[m]], np.r_[y[j + 1], y[m]])
         return go.Scatter(x=xs, y=ys, mode="lines", hoverinfo="skip", **style)
 
-    def frame(self, figure: go.Figure, label: Labels) -> go.Figure:
+    def frame(self, figure: go.Figure, label: AxisTitles) -> go.Figure:
         """Title the axes, and draw every panel to scale."""
         figure.update_xaxes(
             title=label("x_plus"), range=self.across.faces[[0, -1]], constrain="domain"
@@ -77,7 +78,7 @@ def velocity_slice(
     """A component of the fluctuations in the plane at `y_plus` or at `z_plus`, with outlines."""
     cat = open(catalog)
     require_choice("component", component, tuple("uvw"[: cat.series.components]))
-    cut, label = Cut.of(cat.series.grid, y_plus, z_plus), Labels(cat)
+    cut, label = Cut.of(cat.series.grid, y_plus, z_plus), AxisTitles(cat)
     painting = Painting.of(cat, snapshot, family, "type", small=small)
     field = cat.fluctuations(snapshot)["uvw".index(component)]
     figure = go.Figure(cut.image(field, coloraxis="coloraxis", opacity=0.75))
@@ -118,7 +119,7 @@ def structures_in_slice(
     figure = go.Figure(cut.image(painting.values[labels], coloraxis="coloraxis", **hover))
     queries = _mark(figure, cut, cat, snapshot, labels == highlight, overlay, small)
     figure.update_layout(coloraxis=painting.colour_axis)
-    return finish(cut.frame(figure, Labels(cat)), painting.query, *queries, height=520)
+    return finish(cut.frame(figure, AxisTitles(cat)), painting.query, *queries, height=520)
 
 
 def overlap_slice(
@@ -132,7 +133,7 @@ def overlap_slice(
     inside = np.where(cat.labels(snapshot, "shap"), 1, np.nan)
     figure = go.Figure(cut.image(inside, name="shap", showlegend=True, **green))
     queries = _mark(figure, cut, cat, snapshot, np.zeros(0, bool), "q", True)
-    return finish(cut.frame(figure, Labels(cat)), *queries, "FROM overlap", height=520)
+    return finish(cut.frame(figure, AxisTitles(cat)), *queries, "FROM overlap", height=520)
 
 
 def symmetric(values: NDArray[Any], quantile: float = 0.995) -> dict[str, Any]:

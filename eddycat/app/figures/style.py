@@ -1,6 +1,5 @@
-"""What all figures share: colours, labels with units, and the query that each is drawn from."""
+"""What all figures share: colours, layout, and the query that each is drawn from."""
 
-import shlex
 from collections.abc import Sequence
 from html import escape
 from typing import TYPE_CHECKING, Any
@@ -9,9 +8,6 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from eddycat import progress
-from eddycat.catalog.catalog import Catalog
-from eddycat.errors import EddycatError
 from eddycat.flow.grid import Grid
 
 if TYPE_CHECKING:
@@ -27,95 +23,10 @@ CLASS_COLOURS = {
 OTHER_COLOURS = ("#000000", "#D55E00", "#56B4E9", "#888888", "#882255", "#999933")
 SEQUENTIAL, DIVERGING = "Viridis", "RdBu_r"
 
-# For each column: its symbol, and the powers of length and of velocity in its unit, in a volume.
-# A length of "V" is a volume, or in a plane an area.
-_QUANTITIES: dict[str, tuple[str, int | str, int]] = {
-    **{f"{axis}_plus": (axis, 1, 0) for axis in "xyz"},
-    **{f"d{axis}_plus": (f"Δ{axis}", 1, 0) for axis in "xyz"},
-    "y_min_plus": ("y<sub>min</sub>", 1, 0),
-    "y_max_plus": ("y<sub>max</sub>", 1, 0),
-    "volume_plus": ("V", "V", 0),
-    "uv": ("|∫uv dV|", "V", 2),
-    "energy_plus": ("∫½|u|² dV", "V", 2),
-    "uv_per_volume": ("|∫uv dV| / V", 0, 2),
-    "energy_per_volume": ("∫½|u|² dV / V", 0, 2),
-    **{component: (component, 0, 1) for component in "uvw"},
-    "lifetime": ("lifetime", 1, -1),
-    "mean": ("mean U", 0, 1),
-    "rms": ("rms", 0, 1),
-    "stress": ("uv", 0, 2),
-    "importance": ("|SHAP|", 0, 2),
-    "importance_per_volume": ("|SHAP| / V", "-V", 2),
-}
-_UNITS = {"wall units": ("ν/u<sub>τ</sub>", "u<sub>τ</sub>"), "SI units": ("m", "m/s")}
-
-
-class NotRun(EddycatError):
-    """There is nothing to show until a job has run."""
-
-    def __init__(self, what: str, command: str) -> None:
-        super().__init__(f"There are no {what} yet. Run `eddycat {command} CAT`.")
-        self.what, self._command = what, command
-
-    def command_for(self, catalog: Catalog) -> str:
-        return f"eddycat {self._command} {shlex.quote(str(catalog.path))}"
-
-
-class Labels:
-    """Axis titles, in a catalog's units."""
-
-    def __init__(self, catalog: Catalog, family: str = "q") -> None:
-        settings = catalog.series_run.settings
-        self.is_plane = len(settings["grid"]["z"]["points"]) == 1
-        self._units = _UNITS.get(settings["units"])
-        explained = catalog.current("explain").get(family)
-        self._scaled_loss = explained is not None and explained.settings["loss"] == "points"
-
-    def __call__(self, column: str) -> str:
-        symbol, length, velocity = _QUANTITIES[column]
-        if self.is_plane:
-            symbol = symbol.replace("V", "S")
-        if isinstance(length, str):
-            length = int(length.replace("V", "2" if self.is_plane else "3"))
-        if self._units is None:
-            return f"{symbol} [data units]"
-        if self._scaled_loss and column.startswith("importance"):
-            velocity = 0
-        if column == "lifetime":
-            return f"{symbol} [{'s' if self._units[0] == 'm' else 'ν/u<sub>τ</sub><sup>2</sup>'}]"
-        powers = zip(self._units[::-1], (velocity, length), strict=True)
-        return f"{symbol} [{' '.join(_power(unit, n) for unit, n in powers if n) or '–'}]"
-
-
-def shap_basis(catalog: Catalog) -> str:
-    """What the SHAP values of Q events rest on, as a sentence; or nothing."""
-    if (run := catalog.current("explain").get("q")) is None:
-        return ""
-    explained = catalog.sql("SELECT count(*) FROM explanations WHERE family = 'q'").item()
-    return "SHAP is of the model {model} under the loss {loss}, in {}.".format(
-        progress.count(explained, "snapshot"), **run.settings
-    )
-
-
-def same_explain(catalog: Catalog) -> str:
-    """The command of the current explain run. With other options it would take that run's place."""
-    settings = getattr(catalog.current("explain").get("q"), "settings", {})
-    names = [
-        name for name in ("model", "method", "loss", "tolerance", "seed", "lag") if name in settings
-    ]
-    return shlex.join(["explain", *(f"--{name}={settings[name]}" for name in names)])
-
 
 def near_wall(grid: Grid) -> float:
     """The height of the paper's slices, or with no wall units an eighth of the way up."""
     return 12.0 if grid.wall_units else float(grid.y.points[len(grid.y) // 8])
-
-
-def rows_of(catalog: Catalog, query: str, what: str, command: str) -> "pl.DataFrame":
-    rows = catalog.sql(query)
-    if rows.is_empty():
-        raise NotRun(what, command)
-    return rows
 
 
 def gridded(rows: "pl.DataFrame", x: str, y: str, value: str) -> tuple[Any, Any, Any]:
@@ -190,11 +101,3 @@ def _log_ticks(values: Any) -> dict[str, Any]:
         for m in (1, 2, 5)
     }
     return {"tickvals": list(ticks), "ticktext": list(ticks.values())}
-
-
-def _power(unit: str, n: int) -> str:
-    return (
-        unit
-        if n == 1
-        else f"{f'({unit})' if unit.startswith(('ν/', 'm/')) else unit}<sup>{n}</sup>"
-    )

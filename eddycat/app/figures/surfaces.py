@@ -9,7 +9,8 @@ import plotly.graph_objects as go
 from eddycat.app.figures.meshes import Mesh, mesh
 from eddycat.app.figures.painting import Painting
 from eddycat.app.figures.slices import structures_in_slice
-from eddycat.app.figures.style import Labels, finish
+from eddycat.app.figures.style import finish
+from eddycat.app.figures.titles import AxisTitles
 from eddycat.catalog.catalog import open
 from eddycat.errors import require_choice
 from eddycat.files import PathLike
@@ -55,7 +56,7 @@ def structures(
         _add(figure, surface, color="#777", opacity=0.35, name=escape(overlay), showlegend=True)
         queries.append(other.query)
 
-    label, scene = Labels(cat), {}
+    label, scene = AxisTitles(cat), {}
     for name, drawn_as, axis in (("x", "x", grid.x), ("z", "y", grid.z), ("y", "z", grid.y)):
         reach = max([axis.faces[-1], *(trace[drawn_as].max() for trace in figure.data)])
         scene[f"{drawn_as}axis"] = {"title": label(f"{name}_plus"), "range": [axis.faces[0], reach]}

@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 import polars as pl
 import streamlit as st
 
-from eddycat.app.figures.style import NotRun
+from eddycat.app.figures.basis import NotRun
 from eddycat.catalog import reference
 from eddycat.catalog.catalog import Catalog
 from eddycat.errors import EddycatError

@@ -14,7 +14,7 @@ from eddycat.catalog.catalog import Catalog
 def show(catalog: Catalog) -> None:
     if not require_snapshots(catalog):
         return
-    runs = {name: r for name, r in catalog.current("model").items() if catalog.runs.is_finished(r)}
+    runs = catalog.finished("model")
     if not runs:
         chart(catalog, figures.training_curves)
         return

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from eddycat.app import figures
-from eddycat.app.figures.style import NotRun, shap_basis
+from eddycat.app.figures.basis import NotRun, shap_basis
 from eddycat.app.screens.common import chart, require_snapshots, table
 from eddycat.app.topics import INTERVALS
 from eddycat.catalog.catalog import Catalog

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from eddycat.app.figures.style import shap_basis
+from eddycat.app.figures.basis import shap_basis
 from eddycat.app.screens.common import chart, require_snapshots, table
 from eddycat.app.topics import TOPICS
 from eddycat.catalog.catalog import Catalog

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import xxhash
@@ -17,20 +17,13 @@ from eddycat.catalog.damage import for_a_job
 from eddycat.catalog.runs import Run
 from eddycat.closure.jobs.results import store
 from eddycat.closure.rans.channel import require_re_tau
-from eddycat.closure.reading import fields, openfoam, profiles
+from eddycat.closure.reading import fields, openfoam, profiles, published
+from eddycat.closure.reading.source import Source
 from eddycat.errors import EddycatError
 from eddycat.files import PathLike
 from eddycat.flow.readers.formats import naming
 
 _TABLES = (".parquet", ".csv", ".tsv", ".txt", ".dat")
-
-
-class _Read(NamedTuple):
-    name: str
-    files: list[Path]
-    re_tau: float | None
-    """None for a field."""
-    rows: dict[str, Any]
 
 
 def add(
@@ -75,7 +68,7 @@ def _expand(source: Path) -> list[Path]:
             for path in inside
             if (path.is_dir() and not folder.is_catalog(path) and any(path.iterdir()))
             or path.suffix.lower() in _TABLES
-            or profiles.is_published(path)
+            or published.is_published(path)
         ]
     else:
         matches = [Path(match) for match in sorted(glob.glob(str(source)))]  # noqa: PTH207
@@ -84,22 +77,21 @@ def _expand(source: Path) -> list[Path]:
     return [path for match in matches if match.exists() for path in _expand(match)]
 
 
-def _read(paths: list[Path], re_tau: float | None) -> Iterator[_Read]:
-    published = [path for path in paths if profiles.is_published(path)]
-    for profile in profiles.read_published(published, re_tau):
-        yield _Read(*profile)
-    for path in (path for path in paths if path not in published):
+def _read(paths: list[Path], re_tau: float | None) -> Iterator[Source]:
+    known = list(filter(published.is_published, paths))
+    yield from published.read_published(known, re_tau)
+    for path in (path for path in paths if path not in known):
         with naming(path):
             if folder.is_catalog(path):
-                yield _Read(path.name, [path], *_own_profile(Catalog(path), re_tau))
+                yield Source(path.name, [path], *_own_profile(Catalog(path), re_tau))
             elif path.is_dir():
-                yield _Read(path.name, [path], None, fields.to_rows(*openfoam.read_case(path)))
+                yield Source(path.name, [path], None, fields.to_rows(*openfoam.read_case(path)))
             elif fields.is_field(columns := fields.read_table(path)):
-                yield _Read(
+                yield Source(
                     path.stem, [path], None, fields.to_rows(columns, fields.neighbours(columns))
                 )
             else:
-                yield _Read(
+                yield Source(
                     path.stem, [path], *profiles.normalised(profiles.by_name(columns), re_tau)
                 )
 
@@ -113,7 +105,7 @@ def _own_profile(catalog: Catalog, re_tau: float | None) -> tuple[float, dict[st
     return profiles.normalised(columns, re_tau or series.scales.re_tau)
 
 
-def _run(catalog: Catalog, name: str, case: _Read) -> Run:
+def _run(catalog: Catalog, name: str, case: Source) -> Run:
     """The same values from another place are the same run, and keep what was built on them."""
     kind = "field" if case.re_tau is None else "case"
     values = (np.ascontiguousarray(case.rows[column], float) for column in sorted(case.rows))

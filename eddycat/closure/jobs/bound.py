@@ -10,6 +10,7 @@ import numpy as np
 from eddycat import progress
 from eddycat.catalog.catalog import Catalog, open
 from eddycat.catalog.damage import for_a_job
+from eddycat.catalog.runs import Run
 from eddycat.catalog.store import Rows
 from eddycat.closure import bounds
 from eddycat.closure.bounds import State
@@ -18,10 +19,14 @@ from eddycat.closure.jobs.profiles import models_named, rows_of, standard, targe
 from eddycat.closure.jobs.results import Target, run_of, store
 from eddycat.closure.rans.channel import Solution
 from eddycat.closure.rans.models import Model, assignments
-from eddycat.errors import EddycatError, require_choice, require_seed
+from eddycat.errors import EddycatError, require_absent, require_choice, require_seed
 from eddycat.files import PathLike
 
-METHODS = ("eigenspace", "random-matrix", "coefficients")
+_OWN_OPTIONS = {
+    "eigenspace": {"strength"},
+    "random-matrix": {"dispersion", "samples"},
+    "coefficients": {"ranges", "samples"},
+}
 _USUAL_RANGE = 0.1
 _SAMPLES = range(10, 20_001)
 
@@ -33,26 +38,32 @@ def bound(
     method: str = "eigenspace",
     case: Names = None,
     re_tau: float | None = None,
-    strength: float = 0.1,
-    dispersion: float = 0.2,
+    strength: float | None = None,
+    dispersion: float | None = None,
     ranges: Mapping[str, tuple[float, float]] | Iterable[str] | str | None = None,
-    samples: int = 200,
+    samples: int | None = None,
     seed: int = 0,
 ) -> Catalog:
     """Bound the velocity for some cases, or at `re_tau`; by default for every channel case.
 
-    `strength` is how far `eigenspace` moves the stresses, and `dispersion` how widely
-    `random-matrix` scatters them. `ranges`, as `name=low:high`, are for `coefficients`.
+    `strength` (0.1) is how far `eigenspace` moves the stresses, and `dispersion` (0.2) how widely
+    `random-matrix` scatters them. `ranges`, as `name=low:high`, are for `coefficients`. The last
+    two methods draw `samples` (200).
     """
-    require_choice("method", method, METHODS)
+    require_choice("method", method, _OWN_OPTIONS)
+    given = {"strength": strength, "dispersion": dispersion, "ranges": ranges, "samples": samples}
+    for name in sorted(given.keys() - _OWN_OPTIONS[method]):
+        users = " or ".join(each for each, own in _OWN_OPTIONS.items() if name in own)
+        require_absent(f"for --method {users}", **{name: given[name]})
+    strength = 0.1 if strength is None else strength
+    dispersion = 0.2 if dispersion is None else dispersion
+    samples = 200 if samples is None else samples
     if not 0 < strength <= 1:
         raise EddycatError(f"--strength must be above 0 and at most 1, not {strength}.")
     if not 0 < dispersion < bounds.MOST_DISPERSION:
         raise EddycatError(f"--dispersion must lie between 0 and 0.707, not {dispersion}.")
     if samples not in _SAMPLES:
         raise EddycatError(f"--samples must be from 10 to {_SAMPLES[-1]:,}, not {samples}.")
-    if ranges and method != "coefficients":
-        raise EddycatError("--ranges go only with --method coefficients.")
     cat, drawn = for_a_job(catalog), {"samples": int(samples), "seed": require_seed(seed)}
     wanted = targets(cat, case, re_tau) or training(cat, "case", None, [])
     for each in models_named(model):
@@ -72,7 +83,7 @@ def bound(
         for target in wanted:
             baseline = standard(cat, each, target)
             run = run_of("bound", each.name, method, target, **options)
-            store(cat, run, partial(_rows, run.name, baseline, target, find(baseline, **options)))
+            store(cat, run, partial(_rows, run, baseline, target, find(baseline, **options)))
     return open(catalog)
 
 
@@ -85,8 +96,8 @@ def _ranges(model: Model, given: Any) -> dict[str, list[float]]:
     return {name: sorted(ends) for name, ends in ranges.items()}
 
 
-def _rows(title: str, baseline: Solution, target: Target, found: Iterable[State]) -> list[Rows]:
-    states, grid = list(found), baseline.problem.line
+def _rows(run: Run, baseline: Solution, target: Target, found: Iterable[State]) -> list[Rows]:
+    title, states, grid = run.name, list(found), baseline.problem.line
     unknown = np.full(len(grid.y), np.nan)
     u = np.array([unknown if s.shear is None else grid.integral(s.shear) for s in states])
     outcomes = Counter(state.outcome for state in states)
@@ -97,7 +108,7 @@ def _rows(title: str, baseline: Solution, target: Target, found: Iterable[State]
             f"{title}: {outcomes['failed']} of {len(u)} states have no converged solution, so the "
             "true bound may be wider. They are in `closure_states`."
         )
-    if states[0].name.startswith("sample"):
+    if run.settings["method"] == "random-matrix":
         interval = np.quantile(u, [0.025, 0.975], axis=0)
     else:
         solved = [profile for profile in u if np.isfinite(profile).all()] or [unknown]

@@ -36,7 +36,7 @@ def listed(names: Names) -> list[str]:
 
 def named(catalog: Catalog, kind: str, names: Names) -> list[Case]:
     """`kind` is `case` for channels, and `field` for solutions on meshes."""
-    runs = _finished(catalog, kind)
+    runs = catalog.finished(kind)
     if unknown := [name for name in listed(names) if name not in runs]:
         raise EddycatError(f"{catalog.path} has no case {unknown[0]!r}. {_choice(kind, runs)}")
     return [Case(catalog, runs[name]) for name in sorted(listed(names))]
@@ -44,7 +44,7 @@ def named(catalog: Catalog, kind: str, names: Names) -> list[Case]:
 
 def training(catalog: Catalog, kind: str, names: Names, tests: list[Case]) -> list[Case]:
     """Those named, or else all with a reference but the `tests`. A whole case is in or out."""
-    runs = _finished(catalog, kind)
+    runs = catalog.finished(kind)
     # The same values under another name are the same case.
     tested = {case.run.settings["digest"] for case in tests}
     held_out = {name for name, run in runs.items() if run.settings["digest"] in tested}
@@ -59,10 +59,6 @@ def training(catalog: Catalog, kind: str, names: Names, tests: list[Case]) -> li
     if not cases:
         raise EddycatError(f"{catalog.path} has no case left to fit to. {_choice(kind, runs)}")
     return cases
-
-
-def _finished(catalog: Catalog, kind: str) -> dict[str, Run]:
-    return {n: run for n, run in catalog.current(kind).items() if catalog.runs.is_finished(run)}
 
 
 def _choice(kind: str, runs: dict[str, Run]) -> str:

@@ -75,7 +75,8 @@ def store_stresses(catalog: Catalog, model: Run, case: Case) -> Run:
         found = Learner(method, weights_of(catalog, model)).predict(case.cells)
         if (outside := found.outside.mean()) > _MUCH_OUTSIDE:
             progress.note(f"{outside:.0%} of `{case.name}` lies outside the training data.")
-        stress = {p: found.stress[:, "uvw".index(p[0]), "uvw".index(p[1])] for p in PAIRS}
+        tensor = found.stress
+        stress = {p: tensor[:, "uvw".index(p[0]), "uvw".index(p[1])] for p in PAIRS}
         corners = {f"c{i}": c for i, c in enumerate(tensors.barycentric(found.anisotropy).T, 1)}
         flags = {"cell": np.arange(len(found.k)), "map_error": found.map_error}
         return [stress | corners | flags | {"outside": found.outside}, _scores(found, case.cells)]

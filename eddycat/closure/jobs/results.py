@@ -59,7 +59,8 @@ def store(catalog: Catalog, run: Run, make: Callable[[], Sequence[Rows]]) -> Non
 
 def latest_model(catalog: Catalog, kind: str, remedy: str, **settings: str) -> Run:
     """Of the current models with these settings, the one that was last learned or chosen."""
-    runs = [run for run in _models(catalog, kind) if run.settings.items() >= settings.items()]
+    learned = Catalog(catalog.path).finished(kind).values()  # not pinned: this job's own count too
+    runs = [run for run in learned if run.settings.items() >= settings.items()]
     if not runs:
         raise EddycatError(
             f"{catalog.path} has no learned `{min(settings.values())}` model, or a case that it "
@@ -73,10 +74,6 @@ def make_latest(catalog: Catalog, run: Run) -> None:
     alike = {name: run.settings[name] for name in ("model", "method")}
     if latest_model(catalog, run.kind, "", **alike).id != run.id:
         catalog.runs.append(run, "chosen")
-
-
-def _models(catalog: Catalog, kind: str) -> list[Run]:
-    return [r for r in catalog.runs.current() if r.kind == kind and catalog.runs.is_finished(r)]
 
 
 def weights_of(

@@ -6,13 +6,13 @@ dU/dy and of the model's fields, at the centres of finite volumes. U is the shea
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import wrightomega
 
+from eddycat.closure.rans.line import Line, line
 from eddycat.closure.rans.models import Local, Model, Values, omega_near_wall
 from eddycat.closure.rans.newton import TINY_STEP, Jacobian, find_root
 from eddycat.errors import EddycatError
@@ -20,12 +20,8 @@ from eddycat.flow.grid import Floats
 
 POINTS = 200
 LEAST_RE_TAU = 30
-STAGES = 8
-"""How many steps a large change to a problem is made in."""
+_STAGES = 8
 
-# Points are evenly spaced in ln y + _EVENNESS y/h, from this y⁺ on.
-_FIRST_Y_PLUS = 0.02
-_EVENNESS = 4.0
 
 Multiplier = Callable[[Local, Values], Values]
 """β from the flow and its eddy viscosity."""
@@ -33,67 +29,10 @@ Stress = Callable[[Local, Values], Values]
 """-uv from the flow and what the eddy viscosity makes it."""
 
 
-class Line(NamedTuple):
-    y: Floats
-    gaps: Floats
-    """From the point before, or the wall."""
-    widths: Floats
-    re_tau: float
-
-    def divergence(self, diffusivity: Values, values: Values) -> Values:
-        """d/dy (diffusivity d/dy) of what is zero on the wall and even about the centre."""
-        batch = np.broadcast_shapes(values.shape, diffusivity.shape)[:-1]
-        flux = np.zeros((*batch, len(self.y) + 1), values.dtype)
-        flux[..., 0] = diffusivity[..., 0] * values[..., 0]
-        flux[..., 1:-1] = (diffusivity[..., 1:] + diffusivity[..., :-1]) / 2 * np.diff(values)
-        flux[..., :-1] /= self.gaps
-        return np.diff(flux) / self.widths
-
-    def slope(self, values: Values) -> Values:
-        rise = np.concatenate([values[..., :1], values, values[..., -1:]], axis=-1)
-        return (rise[..., 2:] - rise[..., :-2]) / (2 * self.widths)
-
-    def integral(self, shear: Values) -> Values:
-        """From the wall, where the shear is that of the first point."""
-        before = np.concatenate([shear[..., :1], shear[..., :-1]], axis=-1)
-        return np.cumsum((before + shear) / 2 * self.gaps, axis=-1)
-
-    def at(self, u: Floats, y: ArrayLike) -> Floats:
-        """A velocity profile at any heights."""
-        from scipy.interpolate import CubicSpline  # a plain solve should not wait for it
-
-        known = np.concatenate([[0], self.y, 2 * self.re_tau - self.y[:-3:-1]])
-        values = np.concatenate([[0], u, u[:-3:-1]])
-        return (
-            CubicSpline(known, values)(y) if np.isfinite(u).all() else np.full(np.shape(y), np.nan)
-        )
-
-    def bulk(self, u: Floats) -> float:
-        return float(u @ self.widths / self.re_tau)
-
-    def sampling(self, y: ArrayLike) -> Floats:
-        """The (height, point) matrix that gives U at some heights from the shear."""
-        edges = np.concatenate([[0], self.y, [self.re_tau]])
-        covered = np.clip(np.reshape(y, (-1, 1)), edges[:-1], edges[1:]) - edges[:-1]
-        from_above = covered**2 / (2 * np.diff(edges))
-        weights = (covered - from_above)[:, 1:] + from_above[:, :-1]
-        weights[:, 0] += (covered - from_above)[:, 0]
-        return weights
-
-
 def require_re_tau(re_tau: float) -> float:
     if not LEAST_RE_TAU <= re_tau <= 1e7:
         raise EddycatError(f"Re_tau must be from {LEAST_RE_TAU} to 10 million, not {re_tau:g}.")
     return float(re_tau)
-
-
-@lru_cache(maxsize=32)
-def line(re_tau: float, points: int) -> Line:
-    first = np.log(_FIRST_Y_PLUS) + _EVENNESS * _FIRST_Y_PLUS / re_tau
-    evenly = np.linspace(first, np.log(re_tau) + _EVENNESS, 2 * points)[::2]
-    y = re_tau / _EVENNESS * wrightomega(evenly + np.log(_EVENNESS / re_tau))
-    faces = np.concatenate([[y[0] / 2], (y[1:] + y[:-1]) / 2, [re_tau]])
-    return Line(y, np.diff(y, prepend=0), np.diff(faces), re_tau)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +52,7 @@ class Channel:
 
     def solve(self, start: Floats | None = None) -> "Solution":
         """From the `state` of a solution that is near, or from cold. May raise NoSolutionError."""
-        return Solution(self, *find_root(self.residual, self._guess() if start is None else start))
+        return Solution(self, find_root(self.residual, self._guess() if start is None else start))
 
     def residual(self, state: Values) -> Values:
         flow, nut, stress, beta = self.closed(state)
@@ -160,7 +99,6 @@ class Solution:
 
     problem: Channel
     state: Floats = field(repr=False)
-    iterations: int
 
     @property
     def y_plus(self) -> Floats:
@@ -197,14 +135,22 @@ class Solution:
         """U⁺ at any heights."""
         return self.problem.line.sampling(y_plus) @ self.shear
 
-    def moved_to(self, coefficients: Mapping[str, float], beta: Values = 1.0) -> "Solution":
-        """With other coefficients and β, reached by stages that each start from the one before."""
-        solution, now = self, self.coefficients
-        for share in np.linspace(0, 1, STAGES + 1)[1:]:
-            between = {n: value**share * now[n] ** (1 - share) for n, value in coefficients.items()}
-            stage = replace(self.problem, coefficients=between, beta=1 + share * (beta - 1))
-            solution = stage.solve(solution.state)
+    def following(self, path: Callable[[float], Channel], stages: int = _STAGES) -> "Solution":
+        """The solution of `path(1)`, by stages from this one, which is that of `path(0)`."""
+        solution = self
+        for stage in range(1, stages + 1):
+            solution = path(stage / stages).solve(solution.state)
         return solution
+
+    def moved_to(self, coefficients: Mapping[str, float], beta: Values = 1.0) -> "Solution":
+        """With other coefficients and β."""
+        now = self.coefficients
+
+        def path(share: float) -> Channel:
+            between = {n: value**share * now[n] ** (1 - share) for n, value in coefficients.items()}
+            return replace(self.problem, coefficients=between, beta=1 + share * (beta - 1))
+
+        return self.following(path)
 
     def gradient(self, y_plus: ArrayLike) -> "Gradient":
         """The derivatives of U⁺ at some heights, from one adjoint solve for each."""

@@ -53,7 +53,7 @@ def solve_sst(section: Section, nu: float, bulk: float) -> Baseline:
         )
 
     while True:
-        state, _ = find_root(residual, state)
+        state = find_root(residual, state)
         u, flow, nut = closed(state)
         ratio = bulk / section.mean(u)
         if abs(ratio - 1) < _BULK_TOLERANCE:

@@ -66,8 +66,8 @@ class Jacobian:
         return solved.T.reshape(by_point.shape).swapaxes(1, 2).reshape(right.shape)
 
 
-def find_root(residual: Residual, state: Floats) -> tuple[Floats, int]:
-    """The root, and the iterations that it took.
+def find_root(residual: Residual, state: Floats) -> Floats:
+    """The root, from a `state` that need not be near it.
 
     While steps are long the diagonal is strengthened, which is to march in a pseudo-time. While
     they go back and forth, as they do across the kink of a limiter, only part of each is taken.
@@ -81,7 +81,7 @@ def find_root(residual: Residual, state: Floats) -> tuple[Floats, int]:
             if not np.isfinite(size):
                 break
             if damping == 0 and size < _LAST_STEP:
-                return state + step, iteration
+                return state + step
             turns_back = np.vdot(step, last) < -0.5 * np.vdot(last, last)
             share = max(share / 2, 0.05) if turns_back else min(1.5 * share, 1)
             if size > 3 * _LONGEST_STEP and iteration > 3:

@@ -102,7 +102,7 @@ def _file(path: Path, *, field: bool = False) -> Any:
         import foamlib
     except ImportError:
         raise EddycatError(
-            "OpenFOAM cases need an extra: pip install 'eddycat[openfoam]'."
+            "OpenFOAM cases need foamlib, eddycat's extra `openfoam`. Run: pip install foamlib"
         ) from None
     return (foamlib.FoamFieldFile if field else foamlib.FoamFile)(_plain_or_packed(path))
 

@@ -1,38 +1,18 @@
-"""Channel statistics, published or one's own, brought to one convention."""
+"""Channel statistics, brought to one convention."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from eddycat.closure.rans.channel import LEAST_RE_TAU
-from eddycat.closure.reading.text import blocks
 from eddycat.flow import tensors
 from eddycat.flow.grid import Floats
+from eddycat.flow.law_of_the_wall import reichardt
 from eddycat.flow.readers.contents import LayoutError
-from eddycat.flow.readers.formats import naming
 
 Columns = dict[str, Floats]
 
-# Copies of these files have lost or changed their headers, so columns go by place. `-` is skipped.
-_PUBLISHED = {
-    r"chan(\d+)\.means": ("moser-kim-mansour", "eta y u"),
-    r"chan(\d+)\.reystress": ("moser-kim-mansour", "eta - uu vv ww uv"),
-    r"chan(\d+)\.kbal": ("moser-kim-mansour", "eta - dissipation"),
-    r"re(\d+)\.prof": ("hoyas-jimenez", "eta y u u_rms v_rms w_rms - - - - uv"),
-    r"re(\d+)\.bal\.kbal": ("hoyas-jimenez", "eta - dissipation"),
-    r"lm_channel_(\d+)_mean_prof\.dat": ("lee-moser", "eta y u"),
-    r"lm_channel_(\d+)_vel_fluc_prof\.dat": ("lee-moser", "eta y uu vv ww uv"),
-    r"lm_channel_(\d+)_rste_k_prof\.dat": ("lee-moser", "eta y - - - - - dissipation"),
-    r"lm_channel_retau(\d+)\.txt": (
-        "lee-moser",
-        f"y - dissipation {'- ' * 9}uu uv - - vv - - - ww u",
-    ),
-}
-_IWAMOTO = re.compile(r"ch\d+_+pg\.wl\d", re.IGNORECASE)
 # Names are compared without their marks of wall units, and without blanks and underscores.
 _SPELLINGS = {
     "eta": r"y/(h|delta|δ)|eta|yoverh",
@@ -45,35 +25,6 @@ _SPELLINGS = {
 }
 _IN_WALL_UNITS = re.compile(r"\^?\+|plus")
 _MOST_OFF_THE_LAW = 1.5
-
-
-class Profile(NamedTuple):
-    name: str
-    files: list[Path]
-    re_tau: float
-    columns: dict[str, Any]
-
-
-def is_published(path: Path) -> bool:
-    return bool(_IWAMOTO.fullmatch(path.name) or _published(path))
-
-
-def read_published(paths: list[Path], re_tau: float | None) -> Iterator[Profile]:
-    """The files of one case are joined, row by row."""
-    cases: dict[str, list[Path]] = defaultdict(list)
-    for path in paths:
-        cases[(_published(path) or [str(path)])[0]].append(path)
-    for name, files in cases.items():
-        joined: Columns = {}
-        for path in sorted(files, key=lambda file: "retau" in file.name.lower()):  # a copy, so last
-            with naming(path):
-                joined = _join(joined, _read(path))
-        with naming(files[0]):
-            found, columns = normalised(joined, re_tau)
-        is_iwamoto = _IWAMOTO.fullmatch(files[0].name)
-        yield Profile(
-            f"iwamoto-{round(found, -1):g}" if is_iwamoto else name, files, found, columns
-        )
 
 
 def normalised(given: Columns, re_tau: float | None) -> tuple[float, dict[str, Any]]:
@@ -105,28 +56,6 @@ def normalised(given: Columns, re_tau: float | None) -> tuple[float, dict[str, A
     return re_tau, named | dict(zip(("c1", "c2", "c3"), corners.T, strict=True))
 
 
-def _published(path: Path) -> tuple[str, list[str]] | None:
-    """Its case, and its columns."""
-    for pattern, (authors, columns) in _PUBLISHED.items():
-        if match := re.fullmatch(pattern, path.name.lower()):
-            return f"{authors}-{int(match[1])}", columns.split()
-    return None
-
-
-def _read(path: Path) -> Columns:
-    tables = blocks(path)
-    if published := _published(path):
-        if len(tables) > 1 or tables[0].rows.shape[1] < len(published[1]):
-            raise LayoutError("has other columns than the published file of that name. Rename it")
-        return {n: c for n, c in zip(published[1], tables[0].rows.T, strict=False) if n != "-"}
-    joined: Columns = {}
-    for names, rows in tables:
-        # Of its five budgets, k's comes last.
-        if names[:3] == ["j", "y/delta", "y+"] and len(rows) >= len(joined.get("y", ())):
-            joined |= by_name(dict(zip(names, rows.T, strict=True)))
-    return joined
-
-
 def by_name(columns: Columns) -> Columns:
     """Those that are known, under the names used here. One marked as in wall units comes first."""
     found: dict[str, tuple[bool, Floats]] = {}
@@ -140,18 +69,6 @@ def by_name(columns: Columns) -> Columns:
                 if marked or meaning not in found:
                     found[meaning] = marked, column
     return {meaning: column for meaning, (_, column) in found.items()}
-
-
-def _join(joined: Columns, more: Columns) -> Columns:
-    """By row, since one case's files may differ a little in y⁺."""
-    for name in joined.keys() & more.keys() & {"eta", "y"}:
-        if len(more[name]) != len(joined[name]) or not np.allclose(
-            more[name], joined[name], 0.01, 1e-6
-        ):
-            raise LayoutError(
-                "has other heights than the other files of its case. Fetch them again"
-            )
-    return more | joined
 
 
 def _re_tau(given: Columns, stated: float | None) -> float:
@@ -183,8 +100,7 @@ def _require_a_half_channel(y: Floats, u: Floats) -> None:
     y, u = y[y >= 1], u[y >= 1]
     if len(y) < 2:
         raise LayoutError("has fewer than two rows between y+ = 1 and the centre. Check Re_tau")
-    reichardt = np.log1p(0.41 * y) / 0.41 + 7.8 * (1 - np.exp(-y / 11) - y / 11 * np.exp(-y / 3))
-    ratios = u / reichardt
+    ratios = u / reichardt(y)
     if not 1 / _MOST_OFF_THE_LAW < (usual := np.median(ratios)) < _MOST_OFF_THE_LAW:
         raise LayoutError(
             f"has a velocity {usual:.2g} times the law of the wall's. Give it in wall units"

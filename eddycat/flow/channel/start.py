@@ -4,6 +4,7 @@ import numpy as np
 import torch
 
 from eddycat.flow.channel.solver import Channel, State
+from eddycat.flow.law_of_the_wall import reichardt
 
 
 def starting_state(channel: Channel, seed: int) -> State:
@@ -25,13 +26,6 @@ def starting_state(channel: Channel, seed: int) -> State:
     # A round trip through the grid makes the modes those of a real field.
     velocity = channel.velocity(eddies)
     velocity *= 1.2 / velocity.square().mean().sqrt()
-    velocity[0] += torch.tensor(_reichardt(channel.re_tau * (1 - np.abs(y))))[:, None, None].to(
-        velocity
-    )
+    mean = reichardt(channel.re_tau * (1 - np.abs(y)))
+    velocity[0] += torch.tensor(mean)[:, None, None].to(velocity)
     return channel.from_velocity(velocity)
-
-
-def _reichardt(y_plus: np.ndarray) -> np.ndarray:
-    wake = 1 - np.exp(-y_plus / 11) - y_plus / 11 * np.exp(-y_plus / 3)
-    profile: np.ndarray = np.log1p(0.41 * y_plus) / 0.41 + 7.8 * wake
-    return profile
