@@ -15,27 +15,33 @@ from harness import machine, show, timed
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from browsing import browser_page, serving, settle
 
-PAGES = ["", "structures", "snapshot", "averages", "model", "sql"]
-PAGES += [f"statistics?topic={quote(topic)}" for topic in TOPICS]
+PAGES = ["overview", "structures", "snapshot", "statistics", "averages", "model", "sql"]
+
+
+def time_pages(catalog, pages=PAGES):
+    """The Closures page of a catalog that has none shows what Streamlit itself takes."""
+    with serving(catalog) as (address, _), browser_page() as page:
+
+        def visit(name):
+            (catalog / "run_log" / "all").touch()  # the app then forgets its answers
+            path = name.removeprefix("overview")
+            return timed(lambda: (page.goto(f"{address}/{path}"), settle(page)))[0]
+
+        seconds = {"the first, with the server's imports": visit("overview")}
+        time.sleep(5)
+        seconds |= {name: visit(name) for name in pages}
+        seconds["floor: a page with nothing to show"] = visit("closures")
+    return [{"page": name, "seconds": value} for name, value in seconds.items()]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("catalog", type=Path)
-    parser.add_argument("pages", nargs="*", default=PAGES)
+    topics = [f"statistics?topic={quote(topic)}" for topic in TOPICS]
+    parser.add_argument("pages", nargs="*", default=PAGES + topics)
     options = parser.parse_args()
-    with serving(options.catalog) as (address, server), browser_page() as page:
-
-        def visit(name):
-            (options.catalog / "run_log" / "all").touch()  # the app then forgets its answers
-            seconds, _ = timed(lambda: (page.goto(f"{address}/{name}"), settle(page)))
-            return {"page": name or "overview", "seconds": f"{seconds:.1f}"}
-
-        rows = [visit("") | {"page": "the first, with the server's imports"}]
-        time.sleep(5)
-        rows += map(visit, options.pages)
-        memory = server.children()[0].memory_info().rss / 1e6
-    show(f"{machine()}; the server ends with {memory:.0f} MB", rows)
+    rows = time_pages(options.catalog, options.pages)
+    show(machine(), [row | {"seconds": f"{row['seconds']:.1f}"} for row in rows])
 
 
 if __name__ == "__main__":

@@ -1,47 +1,115 @@
-"""How long everyday questions take, from the command line and from Python.
+"""Every feature through each interface, on a small input and a large one, beside its floor.
 
-python benchmarks/interfaces.py CATALOG
+    python benchmarks/interfaces.py SMALL LARGE FOLDER [--only jobs|queries|pages|closures]
+
+SMALL and LARGE are folders from `eddycat simulate`. `queries` and `pages` use the catalogs that
+`jobs` leaves in FOLDER. A command includes Python's start, and a function runs in a warm process.
 """
 
 import argparse
+import shutil
 import statistics
 import subprocess
+import sys
 from functools import partial
+from pathlib import Path
 
-import polars as pl
+import duckdb
+import timed_jobs
+from app import time_pages
 
 import eddycat
-from harness import machine, show, timed
+from eddycat.catalog import sandbox
+from harness import command, machine, show, timed
+
+# Each question, and the stored table whose columns any answer to it must at least read.
+QUESTIONS = {
+    "a count": ("SELECT count(*) FROM structures", "count(*)", "structures"),
+    "`class_shares`": ("FROM class_shares", "max(COLUMNS('^(volume_plus|uv_.*)$'))", "structures"),
+    "the top ten": ("FROM top_structures(10)", "max(shap)", "attributions"),
+    "one snapshot": ("FROM structures WHERE snapshot = 7", "max(snapshot)", "structures"),
+    "a group-by": (
+        "SELECT family, type, avg(dx_plus) FROM structures GROUP BY ALL",
+        "max(COLUMNS('^(family|type|dx_plus)$'))",
+        "structures",
+    ),
+    "`overlap`": ("FROM overlap", "max(COLUMNS('volume'))", "overlap"),
+    "`lifetimes`": ("FROM lifetimes", "max(lifetime_plus)", "tracks"),
+    "`pairs`": ("FROM pairs", "max(COLUMNS('^[xyz]_plus$'))", "structures"),
+}
+
+
+def median(work):
+    return statistics.median(timed(work)[0] for _ in range(3))
+
+
+def both(small, large):
+    """Rows of seconds, with the small input's and the large one's side by side."""
+    return [
+        {
+            name: value if isinstance(value, str) else f"{value:.2g}; {other[name]:.3g}"
+            for name, value in row.items()
+        }
+        for row, other in zip(small, large, strict=True)
+    ]
+
+
+def queries(catalog):
+    def other_client(query):
+        with duckdb.connect(catalog / "catalog.duckdb", read_only=True) as connection:
+            connection.sql(query).pl()
+
+    def bare(columns, table):
+        with duckdb.connect() as connection:
+            connection.sql(f"SELECT {columns} FROM '{catalog / table}/*/*.parquet'").pl()
+
+    return [
+        {
+            "": name,
+            "command": median(partial(command, "sql", catalog, query)),
+            "`cat.sql`": median(partial(eddycat.sql, catalog, query)),
+            "`catalog.duckdb`": median(partial(other_client, query)),
+            "the app's box": median(partial(sandbox.ask, catalog, query)),
+            "floor": median(partial(bare, *floor)),
+        }
+        for name, (query, *floor) in QUESTIONS.items()
+    ]
+
+
+def starts():
+    loads = ("duckdb", "numba, h5py, pyarrow, duckdb", "torch, h5py, pyarrow, duckdb")
+    python = partial(subprocess.run, check=True)
+    row = {
+        f"`import {m}`": median(partial(python, [sys.executable, "-c", f"import {m}"]))
+        for m in loads
+    }
+    row["`eddycat --help`"] = median(partial(command, "--help"))
+    show("What a command takes to start", [{name: f"{s:.2f}" for name, s in row.items()}])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("catalog", type=eddycat.open)
-    cat = parser.parse_args().catalog
+    for name in ("small", "large", "folder"):
+        parser.add_argument(name, type=Path)
+    parser.add_argument("--only", choices=["jobs", "queries", "pages", "closures"])
+    asked = parser.parse_args()
+    sizes = {"small": asked.small, "large": asked.large}
 
-    def command(*arguments):
-        return partial(subprocess.run, ["eddycat", *arguments], check=True, capture_output=True)
+    def fresh(name):
+        shutil.rmtree(asked.folder / name, ignore_errors=True)
+        (asked.folder / name).mkdir(parents=True)
+        return asked.folder / name
 
-    top = "FROM q_events ORDER BY abs(shap) DESC LIMIT 10"
-    work = {
-        "`eddycat --help`": command("--help"),
-        "`eddycat info`": command("info", cat.path),
-        "`eddycat sql`, a count": command("sql", cat.path, "SELECT count(*) FROM structures"),
-        "`eddycat sql`, `class_shares`": command("sql", cat.path, "FROM class_shares"),
-        "`cat.sql`, `class_shares`": lambda: cat.sql("FROM class_shares"),
-        "`cat.sql`, the top ten": lambda: cat.sql(top),
-        "`cat.table`, a group-by": lambda: (
-            cat.table("q_events").group_by("type").agg(pl.mean("dx_plus")).collect()
-        ),
-        "`cat.labels`": lambda: cat.labels(3),
-        "`cat.fluctuations`": lambda: cat.fluctuations(3),
+    parts = {
+        "jobs": lambda size: timed_jobs.structures(sizes[size], fresh(size), size == "large"),
+        "queries": lambda size: queries(asked.folder / size / "python"),
+        "pages": lambda size: time_pages(asked.folder / size / "python"),
+        "closures": lambda size: timed_jobs.closures(fresh(f"{size}-rans"), size == "large"),
     }
-    rows = [
-        {"": name, "seconds": f"{statistics.median(timed(job)[0] for _ in range(7)):.3f}"}
-        for name, job in work.items()
-    ]
-    count = cat.sql("SELECT count(*) FROM structures").item()
-    show(f"{count:,} structures in {len(cat.series):,} snapshots; {machine()}", rows)
+    starts()
+    for name in [asked.only] if asked.only else parts:
+        show(f"Seconds for {name}: small; large", both(*map(parts[name], sizes)))
+    print(f"\n{machine()}")
 
 
 if __name__ == "__main__":

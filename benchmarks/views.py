@@ -14,6 +14,7 @@ import numpy as np
 
 import eddycat
 from eddycat.catalog import schema
+from eddycat.catalog.store import as_arrow
 from eddycat.catalog.stored_series import save_series
 from eddycat.catalog.views import views
 from harness import machine, show, timed
@@ -59,8 +60,9 @@ def enlarge(source, out, snapshots, structures, *, none_small):
                 if table in (schema.TRACK_STEPS, schema.TRACKS):
                     laps = {s: 10**9 * (1 + s // len(models)) for s in part}
                     part = {s: r | {"track_id": r["track_id"] + laps[s]} for s, r in part.items()}
+                keyed = {s: {**each, "run": run, "snapshot": s} for s, each in part.items()}
                 large.store.publish(
-                    table, run, {s: {**each, "snapshot": s} for s, each in part.items()}
+                    [table], run, {s: [as_arrow(table, r)] for s, r in keyed.items()}
                 )
 
 

@@ -43,9 +43,9 @@ def planted(inputs):
 
 
 @cache
-def duct_table(reynolds, aspect=1):
+def duct_table(reynolds, aspect=1, cells=18):
     """SST in a duct, with a `planted` reference anisotropy."""
-    mesh, nu = section(18, aspect), 1 / reynolds
+    mesh, nu = section(cells, aspect), 1 / reynolds
     u, k, omega, nut, _ = solve_sst(mesh, nu, 1.0)
     j, i = np.indices(u.shape)
     du_dy, du_dz = mesh.slopes(u)
