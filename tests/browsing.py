@@ -15,11 +15,11 @@ _QUIET = ("disable-background-networking", "disable-component-update", "disable-
 
 
 @contextmanager
-def serving(catalog, **options):
+def serving(catalog, python=sys.executable, **options):
     """Yields the address, and the command's process."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    command = [sys.executable, "-m", "eddycat"]
+    command = [python, "-m", "eddycat"]
     with psutil.Popen(
         [*command, "app", str(catalog), "--port", str(port)], stdout=subprocess.DEVNULL, **options
     ) as server:

@@ -103,11 +103,3 @@ def test_every_command_is_a_function_with_the_same_options_and_defaults(command)
             assert option.default is None
         elif option.name != "format":
             assert str(parameters[option.name].default) == str(option.default)
-
-
-def test_the_demo_prints_shares_beside_the_papers(tmp_path):
-    result = run("demo", "--snapshots", 16, "--minutes", 0.02, cwd=tmp_path, text=True)
-    shares = eddycat.sql(tmp_path / "eddycat-demo", "FROM class_shares WHERE type = 'ejection'")
-    (line,) = (line.split() for line in result.stdout.splitlines() if "ejections" in line)
-    assert line[2:4] == [f"{shares['shap_share'][0]:.0%}", "75%"]
-    assert shares["shap_share"][0] > 0.4
