@@ -76,10 +76,11 @@ def _document(cat: Catalog, snapshot: int, *, velocity: bool) -> Element:
 
 def _fields(cat: Catalog, snapshot: int) -> Iterator[tuple[str, NDArray[Any]]]:
     """The background has zeros, and a structure that has not been explained has NaN."""
-    query = "FROM structures WHERE snapshot = ? AND family = ? ORDER BY structure_id"
+    query = f"SELECT family, {', '.join(_COLUMNS)} FROM structures WHERE snapshot = {snapshot:d}"
+    structures = cat.sql(f"{query} ORDER BY structure_id")
     for family, run in cat.current("structures").items():
-        if snapshot in cat.store.contents(LABELS, run.id):
-            labels, rows = cat.labels(snapshot, family), cat.sql(query, [snapshot, family])
+        if cat.store.holder(LABELS, run.id, snapshot):
+            labels, rows = cat.labels(snapshot, family), structures.filter(family=family)
             yield f"{family}_id", labels
             for name, dtype in _COLUMNS.items():
                 yield f"{family}_{name}", np.r_[0, rows[name].to_numpy()].astype(dtype)[labels]

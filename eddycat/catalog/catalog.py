@@ -56,7 +56,7 @@ class Catalog:
         source = views()[name].call if self._require(name) in views() else name
         if source is None:
             raise EddycatError(f"`{name}` takes a table. Call it in a query.")
-        return database.connect(self.path, name).sql(f"FROM {source}").pl(lazy=True)
+        return database.Database(self.path).cursor(name).sql(f"FROM {source}").pl(lazy=True)
 
     def columns(self, name: str) -> "pl.DataFrame":
         """The name, type, meaning and unit of each column of a table or view."""

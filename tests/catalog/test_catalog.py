@@ -1,4 +1,7 @@
 import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import polars as pl
@@ -21,6 +24,39 @@ def test_every_view_answers_alike_before_any_job_has_run(name, trained, tmp_path
     empty = eddycat.sql(tmp_path, f"FROM {name if name in STORED else views()[name].call}")
     assert empty.is_empty()
     assert empty.schema == trained.table(name).collect().schema
+
+
+def test_what_a_query_sets_or_creates_ends_with_it(ingested):
+    question = "SELECT current_setting('memory_limit'), count(*) FROM structures"
+    before = ingested.sql(question).row(0)
+    changed = ingested.sql(f"SET memory_limit = '3GB'; DELETE FROM runs; {question}").row(0)
+    assert changed[0] != before[0]
+    assert changed[1] == 0 < before[1]
+    assert ingested.sql(question).row(0) == before
+
+
+def test_a_query_sees_what_a_job_has_stored_since_the_last(catalog):
+    question = "SELECT count(DISTINCT snapshot) FROM structures WHERE shap IS NOT NULL"
+    for count in range(3):
+        assert catalog.sql(question).item() == count
+        eddycat.explain(catalog, model="persistence", snapshots=count)
+
+
+def test_threads_and_forked_processes_can_query_at_once(catalog):
+    names = ["q_events", "class_shares", "structures", "snapshots"] * 4
+    with ThreadPoolExecutor(8) as pool:
+        counts = list(pool.map(lambda name: len(catalog.sql(f"FROM {name}")), names))
+    assert counts == [len(catalog.table(name).collect()) for name in names[:4]] * 4
+    script = """if True:
+        import multiprocessing, pathlib, sys
+        from eddycat.catalog.database import fetch
+        def count(name):
+            return len(fetch(pathlib.Path(sys.argv[1]), f"FROM {name}"))
+        count("structures")
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            print(*pool.map(count, ["structures"]))"""
+    printed = subprocess.check_output([sys.executable, "-c", script, catalog.path], timeout=60)
+    assert int(printed) == counts[2]
 
 
 def test_queries_take_parameters_and_tables_are_lazy(ingested):
