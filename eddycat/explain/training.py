@@ -29,12 +29,16 @@ from eddycat.explain.trainer import Trainer
 from eddycat.explain.unet import ARCHITECTURES, Design
 from eddycat.files import PathLike, creating
 from eddycat.flow.devices import choose_device, explained_out_of_memory, free_memory, require_memory
+from eddycat.flow.sampling import sample_of
 from eddycat.flow.series import TEST_SHARE, Series
 from eddycat.flow.tensor_files import load_tensors, save_tensors
 
 # The residual network is the widest that has time to see this many points for each parameter.
 _WIDTHS = (32, 16, 8)
 _POINTS_PER_PARAMETER = 400
+# Testing every pair of a long series would take many times as long as the training.
+_TEST_POINTS = 25e6
+_TEST_PAIRS = (32, 2_000)
 
 
 def train(
@@ -108,7 +112,8 @@ def train(
             forecast, note = load_forecast(cat, run, where)
             cat.store.write(TRAINING_CURVES, run.id, _columns(note["curve"]))
             predictors = {name: forecast, "persistence": nn.Identity(), "advection": forecast.carry}
-            errors = score(predictors, PairReader(series, forecast.carry), pairs["test"], where)
+            tested = sample_of(pairs["test"], series.grid.shape, _TEST_POINTS, _TEST_PAIRS)
+            errors = score(predictors, PairReader(series, forecast.carry), tested, where)
             cat.store.write(PREDICTION_ERRORS, run.id, errors)
     if warning := shortfall(cat, run):
         progress.note(warning)

@@ -7,7 +7,7 @@ from safetensors.torch import load_file
 
 import eddycat
 from eddycat import EddycatError
-from eddycat.explain import windows
+from eddycat.explain import training, windows
 from eddycat.explain.advection import advection
 from eddycat.explain.models import load_model
 from eddycat.explain.trainer import Trainer
@@ -88,6 +88,18 @@ def test_stored_errors_follow_their_definition(trained):
         stored = trained.sql("FROM prediction_errors").filter(pl.col("model") == name)
         assert stored.columns == ["model", "component", "error", "relative_l2"]
         assert_allclose(stored.select("error", "relative_l2").to_numpy().T, [error, l2], rtol=1e-3)
+
+
+def test_a_long_test_block_is_sampled_from_end_to_end(catalog, monkeypatch):
+    monkeypatch.setattr(training, "_TEST_PAIRS", (1, 3))
+    eddycat.train(catalog, minutes=0.005)
+    now, later = (
+        np.array([catalog.fluctuations(s + lag)[0] for s in (16, 19, 22)]) for lag in (0, 1)
+    )
+    weights = catalog.series.grid.weights
+    l2 = np.sqrt(((now - later) ** 2 * weights).sum() / (later**2 * weights).sum())
+    stored = catalog.sql("FROM prediction_errors").filter(model="persistence", component="u")
+    assert stored["relative_l2"].item() == pytest.approx(l2, rel=1e-5)
 
 
 def test_the_best_validated_weights_are_kept(catalog, monkeypatch):
