@@ -7,7 +7,7 @@ for one looks again at what is there, so two jobs never store the same snapshot 
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -167,9 +167,17 @@ def _written(part: Path) -> int:
 
 def _read(part: Path, table: Table, group: int | None = None) -> dict[str, NDArray[Any]]:
     names = [column.name for column in table.columns if column.name != "run"]
-    with reading(part), pq.ParquetFile(part, page_checksum_verification=True) as file:
-        rows = file.read(names) if group is None else file.read_row_group(group, names, False)
+    with reading(part):
+        footer = _footer(part, part.stat().st_ctime_ns)
+        with pq.ParquetFile(part, metadata=footer, page_checksum_verification=True) as file:
+            rows = file.read(names) if group is None else file.read_row_group(group, names, False)
     return {name: rows[name].to_numpy() for name in names}
+
+
+@lru_cache(maxsize=8)
+def _footer(part: Path, _changed: int) -> pq.FileMetaData:
+    """With a row group for each snapshot, it takes as long to parse as one of them to read."""
+    return pq.read_metadata(part)
 
 
 @cache

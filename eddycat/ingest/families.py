@@ -85,18 +85,18 @@ def with_margins(
     ny, nz, nx = grid.shape
     height = ny if margin is None else max(margin + 1, _THICK_SLAB_POINTS // (nz * nx))
     margin = margin or 0
-    held: list[tuple[int, Field]] = []  # each row that is still needed, with its index
-    start = 0
+    held: list[Field] = []  # the rows that are still needed, from `first` on
+    first = start = 0
     for rows, velocity in slabs:
-        held += enumerate(np.stack(velocity, axis=1), rows.start)
+        held.append(np.array(velocity))
         while start < ny and rows.stop >= min(ny, start + height + margin):
             # The last rows get as many neighbours as a derivative at the edge takes.
             stop = ny if start + height + margin >= ny else start + height
-            given = slice(held[0][0], min(ny, stop + margin))
-            block = np.stack([row for j, row in held if j < given.stop], axis=1)
-            held = [(j, row) for j, row in held if j >= stop - margin]
-            yield slice(start, stop), given, list(block)
-            start = stop
+            given = slice(first, min(ny, stop + margin))
+            block = np.concatenate(held, axis=1) if len(held) > 1 else held[0]
+            held = [block[:, stop - margin - first :].copy()]
+            yield slice(start, stop), given, list(block[:, : given.stop - first])
+            first, start = stop - margin, stop
 
 
 class _QEvents(Family):

@@ -1,9 +1,9 @@
 """The volume that two families share, from their stored labels."""
 
-from collections.abc import Iterator
 from functools import partial
-from itertools import combinations, pairwise
+from itertools import combinations
 
+import numba
 import numpy as np
 
 from eddycat.catalog.catalog import Catalog
@@ -13,8 +13,7 @@ from eddycat.catalog.runs import Run
 from eddycat.catalog.schema import LABELS, OVERLAP
 from eddycat.catalog.store import Rows
 from eddycat.flow.grid import Floats, Grid
-
-_POINTS_AT_ONCE = 10_000_000
+from eddycat.ingest.extent import Indices
 
 
 def update_overlap(catalog: Catalog) -> None:
@@ -33,32 +32,35 @@ def update_overlap(catalog: Catalog) -> None:
 
 def shared_volumes(a: Labels, b: Labels, grid: Grid) -> tuple[Floats, Floats, Floats]:
     """For each row of y, the volume in `a`, in `b` and in both."""
-    ny, nz, nx = grid.shape
-    height = max(1, _POINTS_AT_ONCE // (nz * nx))
-    edges = np.arange(0, ny + height, height) * nz * nx
-
-    def slabs(labels: Labels) -> Iterator[Labels]:
-        for first, end in pairwise(np.searchsorted(labels.start, edges)):
-            yield Labels._make(column[first:end] for column in labels)
-
-    in_a, in_b, both = np.sum(list(map(partial(_shared, grid), slabs(a), slabs(b))), axis=0)
+    ends = [(labels.start, labels.start + labels.length) for labels in (a, b)]
+    in_a, in_b, both = (
+        _areas(*ends[i], *ends[j], grid.x.faces, grid.z.widths, len(grid.y)) * grid.y.widths
+        for i, j in ((0, 0), (1, 1), (0, 1))
+    )
     return in_a, in_b, both
 
 
-def _shared(grid: Grid, a: Labels, b: Labels) -> tuple[Floats, Floats, Floats]:
-    """The ends of all stretches cut the grid into pieces, each wholly in or out of each family."""
-    cuts = np.concatenate([a.start, a.start + a.length, b.start, b.start + b.length])
-    change = np.repeat([1, -1, 2, -2], [len(a.start)] * 2 + [len(b.start)] * 2)
-    order = np.argsort(cuts, kind="stable")
-    cuts, inside = cuts[order], np.cumsum(change[order])[:-1]
-    filled = (inside > 0) & (np.diff(cuts) > 0)
-    pieces = Labels(cuts[:-1][filled], np.diff(cuts)[filled], inside[filled], inside[filled])
-    j, volume = pieces.indices(grid.shape)[0], pieces.volumes(grid)
-    only_a, only_b, both = (
-        np.bincount(j, volume * (inside[filled] == state), len(grid.y)).astype(np.float64)
-        for state in (1, 2, 3)
-    )
-    return only_a + both, only_b + both, both
+@numba.njit(cache=True, nogil=True)
+def _areas(
+    start: Indices,
+    stop: Indices,
+    others: Indices,
+    ends: Indices,
+    faces: Floats,
+    dz: Floats,
+    ny: int,
+) -> Floats:
+    """For each row of y, the area in which two ordered lists of stretches meet."""
+    areas, nx = np.zeros(ny), len(faces) - 1
+    a = b = 0
+    while a < len(start) and b < len(others):
+        first, end = max(start[a], others[b]), min(stop[a], ends[b])
+        if first < end:
+            line, i = divmod(first, nx)
+            j, k = divmod(line, len(dz))
+            areas[j] += dz[k] * (faces[i + end - first] - faces[i])
+        a, b = a + (stop[a] == end), b + (ends[b] == end)
+    return areas
 
 
 def _rows(catalog: Catalog, family_a: str, family_b: str, snapshot: int) -> list[Rows]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,7 @@ _VORTICES = {
     "q": vortices.q_criterion,
     "lambda2": vortices.lambda2,
 }
+_GRADIENT_POINTS = 25_000
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,13 @@ class Flow:
     grid: Grid
 
     @cached_property
+    def velocity(self) -> Field:
+        return self.fluctuations + self.mean.astype(np.float32)
+
+    @cached_property
     def gradient(self) -> Field:
         """(i, j, y, z, x): ∂uᵢ/∂xⱼ of the whole velocity, with j over x, y and z."""
-        return gradient(self.fluctuations + self.mean.astype(np.float32), self.grid)
+        return gradient(self.velocity, self.grid)
 
 
 Function = Callable[[Flow], Any]
@@ -84,6 +89,14 @@ def streak(flow: Flow) -> tuple[Field, Any]:
     return np.abs(u) if flow.grid.is_plane else np.sqrt(u * u + flow.fluctuations[2] ** 2), u > 0
 
 
+def _vortex(criterion: Callable[[Field], Field], flow: Flow) -> Field:
+    """A few rows at a time, so that their gradient stays in the cache."""
+    ny, nz, nx = flow.grid.shape
+    height = max(1, _GRADIENT_POINTS // (nz * nx))
+    pieces = (slice(first, first + height) for first in range(0, ny, height))
+    return np.concatenate([criterion(gradient(flow.velocity, flow.grid, rows)) for rows in pieces])
+
+
 def parse_families(families: Any) -> dict[str, Function | None]:
     """From names, functions, or a mapping of names to functions. A built-in one has None."""
     if isinstance(families, Mapping):
@@ -114,10 +127,9 @@ def recipe_for(name: str, function: Function | None, series: Series, vortex: str
     choices = {"swirl": vortices.swirling_strength} if grid.is_plane else _VORTICES
     vortex = vortex or next(iter(choices))
     require_choice("vortex", vortex, choices)
-    criterion = choices[vortex]
     # A sixth power of the gradient has an rms far above its usual values.
     usual_hole = 0.1 if vortex == "discriminant" else 1.0
-    return Recipe(lambda flow: criterion(flow.gradient), vortex, usual_hole=usual_hole, margin=2)
+    return Recipe(partial(_vortex, choices[vortex]), vortex, usual_hole=usual_hole, margin=2)
 
 
 def family_of(catalog: Catalog, name: str, recipe: Recipe) -> Family:

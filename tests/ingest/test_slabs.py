@@ -10,7 +10,7 @@ import eddycat
 from eddycat import EddycatError
 from eddycat.flow.readers import recording
 from eddycat.flow.readers.formats import raw
-from eddycat.ingest import families, overlap, scanner, segment
+from eddycat.ingest import families, recipes, scanner, segment
 from flows import SCALES, SHAPE, stretched, velocities, write_datasets
 
 FAMILIES = {"families": "streak,vortex", "hole": "streak=1.5,vortex=0.05"}
@@ -50,7 +50,7 @@ def test_slabs_give_the_very_rows_of_one_piece(name, rows, in_one_piece, tmp_pat
     monkeypatch.setattr(recording, "_READ_BYTES", 2 * 12 * points)
     monkeypatch.setattr(raw, "_MAPPED_VALUES", points)
     monkeypatch.setattr(families, "_THICK_SLAB_POINTS", points)
-    monkeypatch.setattr(overlap, "_POINTS_AT_ONCE", points)
+    monkeypatch.setattr(recipes, "_GRADIENT_POINTS", points)
     in_slabs = eddycat.ingest(saved(tmp_path, name), into=tmp_path / "c", **options(name))
     assert max(len(slab[0]) for _, slab in in_slabs.series.slabs(0)) == rows
     for table in TABLES:

@@ -28,6 +28,10 @@ Slab = list[NDArray[np.floating[Any]]]
 _SLAB_POINTS = 500_000
 _READ_BYTES = 150_000_000
 
+# glibc hands freed memory back to the system, so each snapshot would fault every page in again.
+# Once it has freed a block this large, it keeps twice as much: see M_MMAP_THRESHOLD in mallopt(3).
+np.empty(30_000_000, np.uint8)
+
 
 class Frame(NamedTuple):
     """One snapshot of a file, and what the file says of when it was taken."""
