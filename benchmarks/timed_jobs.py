@@ -90,8 +90,7 @@ def structures(flow, folder, is_large):
         import_module(f"eddycat.{module}")
     files, bench = sorted(flow.glob("*.h5")), Bench(folder)
     shape = next(read(files)).shape[1:]
-    count = 8 if is_large else 4
-    last = f"{len(files) - 1 - count}:{len(files) - 1}"
+    last = f"{len(files) - 5}:{len(files) - 1}"
 
     ffts = [f"torch.fft.{name}" for name in ("fft", "ifft", "rfft", "irfft")]
     grid = (96, 97, 72) if is_large else (36, 37, 28)
@@ -110,7 +109,7 @@ def structures(flow, folder, is_large):
     bench.time("explain", NETWORK, "CAT", snapshots=last)
     bench.time("explain", NETWORK, "CAT", snapshots=last, method="pointwise", title=", pointwise")
     bench.time("check", ("reading once", over(files)), "CAT")
-    packing = "zlib on the velocity", over(files[:count], partial(zlib.compress, level=1))
+    packing = "zlib on the velocity", over(files[:4], partial(zlib.compress, level=1))
     bench.time("export", packing, "CAT", out="CAT-paraview", snapshots=last)
     bench.time("report", QUERIES, "CAT", out="CAT.html")
     for job in ("info", "use", "prune"):
