@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from eddycat import closure
-from eddycat.cli.closure_tables import flows, show_coefficients, show_errors, show_scores
+from eddycat.cli.closure_tables import Results
 from eddycat.cli.options import CatalogPath, Seed
 from eddycat.cli.sql import sql
 from eddycat.errors import require_choice
@@ -27,7 +27,7 @@ Models = Annotated[str, Option(metavar="sa|k-omega|sst", help="One, or several w
 Cases = Annotated[list[str] | None, _names("CASE,...", "[default: all that are not tested on]")]
 Tests = Annotated[list[str] | None, _names("CASE,...", "The cases to hold out, and to predict.")]
 OneOrMoreTests = Annotated[list[str], _names("CASE,...", "The cases to hold out, and to predict.")]
-ReTau = Annotated[float | None, Option(metavar="R", help="Also for a channel with no data.")]
+ReTau = Annotated[float | None, Option(metavar="R", help="For a channel with no data.")]
 Noise = Annotated[float, Option(metavar="E", help="Of a measured U+, relative to it.")]
 
 
@@ -101,10 +101,7 @@ def bound(
     seed: Seed = 0,
 ) -> None:
     """Bound a channel's velocity, with no use of data."""
-    closure.bound(**locals())
-    show_errors(
-        catalog, model, method, only=flows(case if re_tau is None else case or [], None, re_tau)
-    )
+    Results.of(closure.bound, locals()).show_bounds()
 
 
 @app.command()
@@ -122,9 +119,9 @@ def calibrate(
     seed: Seed = 0,
 ) -> None:
     """Infer a model's coefficients from each case, and predict with them."""
-    closure.calibrate(**locals())
-    show_coefficients(catalog, model, method, case)
-    show_errors(catalog, model, method, f"{method} average", only=flows(case, test, re_tau))
+    results = Results.of(closure.calibrate, locals())
+    results.show_coefficients()
+    results.show_errors()
 
 
 @app.command()
@@ -136,21 +133,14 @@ def invert(
     points: Annotated[int, Option(metavar="N", help="The most rows of a case to use.")] = 60,
     noise: Noise = 0.001,
     learn: Annotated[
-        bool, Option("--learn", help="Then learn β from the flow. --test implies it.")
+        bool, Option("--learn", help="Then learn β from the flow. --test and --re-tau imply it.")
     ] = False,
     test: Tests = None,
     re_tau: ReTau = None,
     seed: Seed = 0,
 ) -> None:
     """Find the multiplier β(y) on production that fits each case."""
-    closure.invert(**locals())
-    show_errors(
-        catalog,
-        model,
-        method,
-        *["learned"] * bool(learn or test or re_tau),
-        only=flows(case, test, re_tau),
-    )
+    Results.of(closure.invert, locals()).show_errors()
 
 
 @app.command()
@@ -164,13 +154,11 @@ def learn(
     seed: Seed = 0,
 ) -> None:
     """Learn Reynolds stresses from RANS fields and their DNS."""
-    closure.learn(**locals())
+    results = Results.of(closure.learn, locals())
     if "symbolic" in method:
         print(closure.formula(catalog))
     if test:
-        show_scores(
-            catalog, "closure_scores", "rmse_baseline|rmse|k_error|outside_share", test, method
-        )
+        results.show_scores("closure_scores", "rmse_baseline|rmse|k_error|outside_share")
 
 
 @app.command()
@@ -181,15 +169,14 @@ def apply(
     openfoam: Annotated[Path | None, Option(metavar="FILE", help="A new field to write.")] = None,
 ) -> None:
     """Give a case the stresses of a stored model."""
-    closure.apply(**locals())
-    show_scores(catalog, "closure_scores", "rmse_baseline|rmse|outside_share", [case], method)
+    results = Results.of(closure.apply, locals())
+    results.show_scores("closure_scores", "rmse_baseline|rmse|outside_share")
 
 
 @app.command()
 def mark(catalog: CatalogPath, test: OneOrMoreTests, train: Cases = None, seed: Seed = 0) -> None:
     """Mark where the RANS model is likely to fail."""
-    closure.mark(**locals())
-    show_scores(catalog, "marker_scores", ".*accuracy.*|marked_share", test)
+    Results.of(closure.mark, locals()).show_scores("marker_scores", ".*accuracy.*|marked_share")
 
 
 @app.command()
@@ -201,5 +188,5 @@ def duct(
     seed: Seed = 0,
 ) -> None:
     """Solve a duct's mean flow with learned stresses."""
-    closure.duct(**locals())
-    show_scores(catalog, "duct_scores", "error.*|from_baseline|strength|correlation", test, method)
+    results = Results.of(closure.duct, locals())
+    results.show_scores("duct_scores", "error.*|from_baseline|strength|correlation")

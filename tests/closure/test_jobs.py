@@ -1,5 +1,6 @@
 import inspect
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -65,6 +66,17 @@ def test_a_command_shows_only_the_results_that_it_was_asked_for(own):
     assert "forest" not in run("apply", own.path, "--case", "middle", "--method", "symbolic")
     assert "middle" not in run("apply", own.path, "--case", "slow")
     assert "channel-600" not in run("bound", own.path, "--case", "channel-200")
+    fit = "calibrate", own.path, "--method", "least-squares", "--coefficients", "a1"
+    run(*fit, "--case", "channel-600")
+    held_out = run(*fit, "--case", "channel-200", "--test", "channel-600")
+    assert "channel-600" in held_out
+    assert not re.search(r"channel-600 +│( a1|$)", held_out, re.MULTILINE)
+
+
+def test_a_bound_with_no_case_shows_its_ends_at_the_centre(own):
+    shown = run("bound", own.path, "--re-tau", 300)
+    centre = own.sql("FROM closure_profiles WHERE re_tau = 300 AND u_low > 0 ORDER BY y_plus")[-1]
+    assert all(str(round(centre[end].item(), 3)) in shown for end in ("u_low", "u_high"))
 
 
 @pytest.mark.parametrize(

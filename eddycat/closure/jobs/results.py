@@ -1,7 +1,8 @@
 """Runs of `eddycat closure`: each is made whole, once, and named by what it is of and for."""
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any
 
 from eddycat.catalog.catalog import Catalog
@@ -15,6 +16,8 @@ from eddycat.flow.tensor_files import Arrays, load_arrays, save_arrays
 
 Target = Case | float | None
 """A case, or the Re_τ of a channel with no data."""
+
+_NOTED: ContextVar[list[str]] = ContextVar("noted")
 
 
 def run_of(
@@ -55,6 +58,17 @@ def store(catalog: Catalog, run: Run, make: Callable[[], Sequence[Rows]]) -> Non
     with catalog.runs.running(run):
         for table, rows in made:
             catalog.store.write(table, run.id, rows)
+    _NOTED.get([]).append(run.id)
+
+
+@contextmanager
+def noting_runs() -> Iterator[list[str]]:
+    """The ids of the runs that the jobs within make, or find made."""
+    token = _NOTED.set([])
+    try:
+        yield _NOTED.get()
+    finally:
+        _NOTED.reset(token)
 
 
 def latest_model(catalog: Catalog, kind: str, remedy: str, **settings: str) -> Run:
