@@ -1,35 +1,35 @@
 """The tables of docs/reproduction.md, from the catalogs that `reproduce.py` has made."""
 
-import numpy as np
-from scipy.stats import t
-
 import eddycat
 from harness import as_markdown
 
 LOSSES = ("points", "energy")
 LAGS = (1, 2, 5)
 CLASSES = ("ejection", "sweep")
-# Of the explained Q events that are not small, with `advection`'s values under the same loss.
-EXPLAINED = """(
-    SELECT *, percent_rank() OVER (ORDER BY importance) > 0.99 AS is_foremost,
-           percent_rank() OVER (ORDER BY COLUMNS('^(.*)_per_volume$')) > 0.95 AS 'top_\\1'
-    FROM (
+
+
+def run_of(catalog, **settings):
+    return catalog.sql("FROM explain_runs WHERE family = 'q'").filter(**settings)["run"][-1]
+
+
+def choose(catalog, **settings):
+    """Have the views show the Q events' explain run with these settings."""
+    eddycat.use(catalog, run := run_of(catalog, **settings))
+    return run
+
+
+def explained(catalog, loss):
+    """`importance` with more of each structure, and `advection`'s values under the same loss."""
+    return f"""(
         SELECT *, abs(carried) / volume_plus AS advection_per_volume,
                points / volume_plus AS points_per_volume
         FROM importance
         JOIN (SELECT snapshot, structure_id, points, dx_plus, dy_plus FROM q_values)
             USING (snapshot, structure_id)
-        LEFT JOIN (SELECT snapshot, structure_id, shap AS carried FROM attributions
-                   WHERE model = 'advection' AND loss = '{loss}') USING (snapshot, structure_id)
-    )
-)"""
-
-
-def choose(catalog, **settings):
-    """Have the views show the Q events' explain run with these settings."""
-    runs = catalog.sql("FROM explain_runs WHERE family = 'q'").filter(**settings)
-    eddycat.use(catalog, runs["run"][-1])
-    return runs["run"][-1]
+        JOIN (SELECT snapshot, structure_id, shap AS carried FROM stored_attributions
+              WHERE run = '{run_of(catalog, model="advection", loss=loss)}')
+            USING (snapshot, structure_id)
+    )"""
 
 
 def spelled(value, low=None, high=None, *, style=".1%"):
@@ -39,22 +39,32 @@ def spelled(value, low=None, high=None, *, style=".1%"):
     return f"{value:{style}}".removesuffix("%") + margin + "%" * style.endswith("%")
 
 
-def estimate(catalog, statistic, source, style=".1%"):
-    """Any aggregate with its 95% interval, by the jackknife over eight blocks in time."""
-    values = catalog.sql(
-        f"""WITH rows AS (
-                SELECT *, (dense_rank() OVER (ORDER BY snapshot) - 1) * 8
-                    // count(DISTINCT snapshot) OVER () AS eighth
-                FROM {source}
-            )
-            SELECT ({statistic})::DOUBLE FROM rows, range(9) AS left_out (n)
-            WHERE eighth != n GROUP BY n ORDER BY n"""
-    )
-    *without, whole = values.to_series().to_list() or [None]
-    if None in without or catalog.sql(f"SELECT count(DISTINCT snapshot) FROM {source}").item() < 8:
-        return spelled(whole, style=style)
-    margin = t.ppf(0.975, 7) * np.sqrt(7 * np.var(without))
-    return spelled(whole, whole - margin, whole + margin, style=style)
+def estimate(catalog, statistic, source, style=".1%", **ranks):
+    """Any aggregate with its 95% interval, by the jackknife over 32 blocks in time.
+
+    Its pseudo-values go through `block_intervals`, so it gets an interval by the same rule as a
+    share. Each of the `ranks` names the percent rank by a column, taken anew in each replicate.
+    """
+    ranked = (f"percent_rank() OVER (PARTITION BY n ORDER BY {c}) AS {r}" for r, c in ranks.items())
+    query = f"""
+        WITH
+        rows AS (
+            SELECT *, (dense_rank() OVER (ORDER BY snapshot) - 1) * 32
+                // count(DISTINCT snapshot) OVER () AS own_block
+            FROM {source}
+        ),
+        left_out AS (SELECT own_block AS n FROM rows UNION SELECT -1),
+        replicates AS (
+            SELECT n, ({statistic})::DOUBLE AS value
+            FROM (SELECT *, {", ".join(ranked)} FROM rows JOIN left_out ON own_block != n)
+            GROUP BY n
+        ),
+        pseudo AS (
+            SELECT 0 AS key, n AS block, -31 * value AS part, 1 AS whole
+            FROM replicates WHERE n >= 0
+        )
+        SELECT value, low, high FROM replicates, block_intervals('pseudo') WHERE n = -1"""
+    return spelled(*(catalog.sql(query).rows() or [[None]])[0], style=style)
 
 
 def share(catalog, measure, type, part="all"):
@@ -70,7 +80,7 @@ def errors(catalog, model, column="error", style=".2%"):
 def of_the_channel(catalog, loss):
     """Rows of (quantity, the paper's figure, ours)."""
     choose(catalog, model="unet", loss=loss)
-    source, both = EXPLAINED.format(loss=loss), "ejections and sweeps"
+    source, both = explained(catalog, loss), "ejections and sweeps"
     small = """(FROM snapshot_blocks LEFT JOIN (
         SELECT snapshot, sum(volume_plus) AS part FROM structures WHERE small GROUP BY ALL
     ) USING (snapshot))"""
@@ -102,24 +112,27 @@ def of_the_channel(catalog, loss):
     )
     per_volume = "corr(importance_per_volume, uv_per_volume)"
     yield "the same per volume", "nearly none", estimate(catalog, per_volume, source, ".2f")
-    quartile = "quantile_cont(dx_plus / dy_plus, {}) FILTER (is_foremost)".format
-    ends = (estimate(catalog, quartile(q), source, ".1f") for q in (0.25, 0.75))
-    yield "Δx/Δy of the most important 1%: quartiles", "3 to 6", " to ".join(ends)
+    foremost = f"FROM {source} QUALIFY percent_rank() OVER (ORDER BY importance) > 0.99"
+    ends = catalog.sql(f"SELECT quantile_cont(dx_plus / dy_plus, [0.25, 0.75]) FROM ({foremost})")
+    yield (
+        "Δx/Δy of the most important 1%: quartiles",
+        "3 to 6",
+        "{:.1f} to {:.1f}".format(*ends.item()),
+    )
 
 
 def of_the_claim(catalog, loss):
     """Rows of (quantity, ours)."""
-    run, source = choose(catalog, model="unet", loss=loss), EXPLAINED.format(loss=loss)
+    run, source = choose(catalog, model="unet", loss=loss), explained(catalog, loss)
     rivals = {"uv": "uv", "energy": "kinetic energy", "advection": "SHAP under `advection`"}
     for column, name in (rivals | {"points": "grid points"}).items():
         correlation = f"corr(importance_per_volume, {column}_per_volume)"
         yield f"correlation per volume with {name}", estimate(catalog, correlation, source, ".2f")
     for column, name in rivals.items():
-        found = f"avg(top_{column}::INT) FILTER (top_importance)"
-        yield (
-            f"region C that is in the top twentieth by {name}",
-            estimate(catalog, found, source, ".0%"),
-        )
+        ranks = {"own": "importance_per_volume", "rival": f"{column}_per_volume"}
+        found = "avg((rival > 0.95)::INT) FILTER (own > 0.95)"
+        name = f"region C that is in the top twentieth by {name}"
+        yield name, estimate(catalog, found, source, ".0%", **ranks)
 
     def control(table, kind):
         own = f"SELECT run FROM runs WHERE kind = '{kind}' AND parent = '{run}'"
@@ -140,7 +153,7 @@ def of_the_claim(catalog, loss):
     )"""
     rise = "sum(rise) FILTER (ordering = '{}' AND removed_share = 0.02)".format
     for ordering in ("uv", "energy", "volume", "random"):
-        name = f"rise in the loss with 2% deleted by `{ordering}`, over that by SHAP"
+        name = f"loss from deleting the top 2% of structures by `{ordering}`, over that by SHAP"
         yield name, estimate(catalog, f"{rise(ordering)} / {rise('shap')}", rises)
 
 

@@ -70,7 +70,7 @@ def explain_channel(study, loss):
     eddycat.explain(catalog, model="advection", loss=loss, snapshots=chosen)
     eddycat.explain(catalog, model="unet", loss=loss, snapshots=chosen)
     eddycat.explain(
-        catalog, model="unet", loss=loss, snapshots=chosen[::4], shifted=True, deletion=True
+        catalog, model="unet", loss=loss, snapshots=chosen[::3], shifted=True, deletion=True
     )
 
 
