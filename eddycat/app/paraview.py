@@ -35,7 +35,7 @@ def export(
     """
     cat, folder = open(catalog).pinned(), Path(out).expanduser()
     files = {s: folder / f"snapshot_{s:06}.vtr" for s in sorted(cat.series.choose(snapshots))}
-    if not files:
+    if not files or files.keys() - range(len(cat.series)):
         raise EddycatError(f"There is no such snapshot: they run 0 to {len(cat.series) - 1}.")
     inputs = {record.path.resolve() for record in cat.series.snapshots}
     if taken := inputs & {file.resolve() for file in files.values()}:

@@ -48,7 +48,7 @@ class Catalog:
 
         >>> cat.sql("FROM q_events WHERE type = ? LIMIT 5", ["sweep"])  # doctest: +SKIP
         """
-        with database.run_query(self.path, query, parameters) as result:
+        with database.run_query(folder.locate(self.path), query, parameters) as result:
             return result.pl()
 
     def table(self, name: str) -> "pl.LazyFrame":
@@ -56,7 +56,12 @@ class Catalog:
         source = views()[name].call if self._require(name) in views() else name
         if source is None:
             raise EddycatError(f"`{name}` takes a table. Call it in a query.")
-        return database.Database(self.path).cursor(name).sql(f"FROM {source}").pl(lazy=True)
+        return (
+            database.Database(folder.locate(self.path))
+            .cursor(name)
+            .sql(f"FROM {source}")
+            .pl(lazy=True)
+        )
 
     def columns(self, name: str) -> "pl.DataFrame":
         """The name, type, meaning and unit of each column of a table or view."""

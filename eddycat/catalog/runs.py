@@ -50,7 +50,7 @@ class RunLog:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._entries: list[Path] = []
+        self._state: list[Path | int] = []
         self._rows: dict[str, dict[str, Any]] = {}
 
     def all(self) -> list[Run]:
@@ -103,10 +103,11 @@ class RunLog:
 
     def _read(self) -> dict[str, dict[str, Any]]:
         entries = self._store.parts(RUN_LOG, "all")
-        if entries != self._entries:
+        state: list[Path | int] = [*entries, *(last.stat().st_ctime_ns for last in entries[-1:])]
+        if state != self._state:
             rows = fetch(self._store.root, "FROM runs")
             self._rows = {row["run"]: row | {"as_run": self._run(row)} for row in rows}
-            self._entries = entries
+            self._state = state
         return self._rows
 
     def _run(self, row: dict[str, Any]) -> Run:

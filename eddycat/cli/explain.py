@@ -22,7 +22,10 @@ def explain(
     ] = "energy",
     snapshots: Annotated[
         str | None,
-        Option(metavar="START:STOP", help="A Python slice.  [default: the test snapshots]"),
+        Option(
+            metavar="N|START:STOP",
+            help="A number or a Python slice.  [default: the test snapshots]",
+        ),
     ] = None,
     family: Annotated[str, Option(metavar="F", help="Whose structures are the players.")] = "q",
     tolerance: Annotated[

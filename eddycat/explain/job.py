@@ -69,7 +69,7 @@ def explain(
     hole = parse_hole(hole)
     if method == "pointwise":
         controls = {"shifted": shifted, "deletion": deletion}
-        require_absent("not for --method pointwise", **controls, family=family != "q")
+        require_absent("for the methods other than pointwise", **controls, family=family != "q")
     else:
         require_absent("for --method pointwise", hole=hole, keep_fields=keep_fields)
     if name is not None and not isinstance(model, nn.Module):

@@ -20,7 +20,7 @@ from eddycat.explain.pairs import PairReader
 from eddycat.explain.predictors import BASELINES, Forecast
 from eddycat.explain.unet import Design
 from eddycat.flow.devices import choose_device, require_memory
-from eddycat.flow.series import Series
+from eddycat.flow.series import TEST_SHARE, Series
 from eddycat.flow.tensor_files import load_tensors
 
 
@@ -65,7 +65,10 @@ def load_model(
     """
     require_positive(lag=lag)
     where, series = choose_device(device), catalog.series
-    test, design, run = series.split().test, None, None
+    trained = catalog.finished("model").values()
+    last = catalog.runs.latest(trained).settings if trained else {}
+    split = series.split(last.get("test_share", TEST_SHARE))  # for a model with none of its own
+    test, design, run = split.test, None, None
     if isinstance(model, nn.Module):
         name = require_name(name or type(model).__name__)
         if name in catalog.current("model"):
@@ -76,9 +79,9 @@ def load_model(
         raise EddycatError(f"A model is a name or a torch.nn.Module, not a {type(model).__name__}.")
     elif model in BASELINES:
         name = model
-        predictor = (advection(series, lag or 1) if model == "advection" else nn.Identity()).to(
-            where
-        )
+        predictor = nn.Identity()
+        if model == "advection":
+            predictor = advection(series, lag or 1, train=split.train).to(where)
         digest = _digest(predictor.buffers())
     else:
         run = _stored(catalog, model)
@@ -98,17 +101,19 @@ def load_model(
         needed = pass_bytes(design, grid, gradient=gradient)
         require_memory(needed, where, f"Explaining `{name}` on this grid")
     batch = batch_size(design, grid, where, gradient=gradient)
-    read = PairReader(series, _carry(predictor, series, lag or 1))
+    read = PairReader(series, _carry(predictor, series, lag or 1, split.train))
     return Model(name, predictor, where, int(lag or 1), test, digest, batch, read, run)
 
 
-def _carry(predictor: nn.Module, series: Series, lag: int) -> Shift | Trace | None:
+def _carry(
+    predictor: nn.Module, series: Series, lag: int, train: list[int]
+) -> Shift | Trace | None:
     """What tells the inflow strip, which is left out of every model's loss."""
     if isinstance(predictor, Forecast):
         return predictor.carry
     if series.grid.x.period is not None:
         return None
-    return advection(series, lag, fitted=None if series.scales.dt_plus else True)
+    return advection(series, lag, fitted=None if series.scales.dt_plus else True, train=train)
 
 
 def load_forecast(catalog: Catalog, run: Run, device: torch.device) -> tuple[Forecast, Any]:

@@ -30,7 +30,7 @@ from eddycat.explain.unet import ARCHITECTURES, Design
 from eddycat.files import PathLike, creating
 from eddycat.flow.devices import choose_device, explained_out_of_memory, free_memory, require_memory
 from eddycat.flow.sampling import sample_of
-from eddycat.flow.series import TEST_SHARE, Series
+from eddycat.flow.series import TEST_SHARE, Series, block_shares
 from eddycat.flow.tensor_files import load_tensors, save_tensors
 
 # The residual network is the widest that has time to see this many points for each parameter.
@@ -60,8 +60,8 @@ def train(
     cat = for_a_job(catalog)
     require_choice("architecture", architecture, ARCHITECTURES)
     require_positive(minutes=minutes, lag=lag)
-    if not 0 < test_share < 1:
-        raise EddycatError(f"--test-share must lie between 0 and 1, not {test_share}.")
+    if not 0.01 <= test_share <= 0.99:
+        raise EddycatError(f"--test-share must lie between 0.01 and 0.99, not {test_share}.")
     seed, lag = require_seed(seed), int(lag)
     name = require_name(name or architecture)
     where = choose_device(device)
@@ -69,7 +69,7 @@ def train(
     split = series.split(test_share)
     pairs = {block: series.pairs(members, lag) for block, members in split._asdict().items()}
     if empty := [block for block in pairs if not pairs[block]]:
-        enough = round((lag + 1) / min(test_share, 13 / 67 * (1 - test_share)))
+        enough = round((lag + 1) / min(block_shares(test_share)))
         other = ", or use a smaller --lag" * (lag > 1)
         other += ", or another --test-share" * (test_share != TEST_SHARE)
         raise EddycatError(
@@ -84,6 +84,8 @@ def train(
     require_memory(needed, where, f"Testing the {architecture} U-net on this grid")
 
     settings = {"architecture": architecture, "minutes": float(minutes), "lag": lag, "seed": seed}
+    if test_share != TEST_SHARE:  # a model that is stored with none has the default
+        settings["test_share"] = float(test_share)
     run = Run("model", name, cat.series_run.id, settings | {"split": split._asdict()})
     weights = cat.weights_path(run)
     checkpoint = cat.path / "scratch" / f"{run.id}.safetensors"

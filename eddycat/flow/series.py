@@ -193,16 +193,19 @@ class Series:
         return sorted(range(len(self)), key=lambda snapshot: _when(self.snapshots[snapshot]))
 
     def split(self, test_share: float = TEST_SHARE) -> Split:
-        """The last `test_share` to test. The rest goes 54 : 13 to training and validation."""
         order = self.in_time()
-        # Rounded, so that the paper's own proportions come out exactly as 0.54 and 0.67.
-        shares = (round(share * (1 - test_share), 9) for share in (54 / 67, 1))
-        first, second = (round(share * len(order)) for share in shares)
+        ends = np.cumsum(block_shares(test_share)[:2]).round(9)  # by default, just 0.54 and 0.67
+        first, second = (round(float(end) * len(order)) for end in ends)
         return Split(order[:first], order[first:second], order[second:])
 
     @cached_property
     def _by_time(self) -> dict[tuple[int, int], int]:
         return {_when(record): snapshot for snapshot, record in enumerate(self.snapshots)}
+
+
+def block_shares(test_share: float) -> tuple[float, float, float]:
+    """What is not for testing goes 54 : 13 to training and validation, as in the paper."""
+    return 54 / 67 * (1 - test_share), 13 / 67 * (1 - test_share), test_share
 
 
 def moment(sequence: int, frame: float) -> tuple[int, int]:

@@ -42,6 +42,20 @@ def test_a_query_sees_what_a_job_has_stored_since_the_last(catalog):
         eddycat.explain(catalog, model="persistence", snapshots=count)
 
 
+def test_an_open_catalog_follows_its_folder(files, tmp_path):
+    cat, other = (
+        eddycat.ingest(files[:3], into=tmp_path / str(hole), hole=hole, **SCALES) for hole in (1, 2)
+    )
+    before, expected = cat.labels(0), other.labels(0)
+    shutil.rmtree(cat.path)
+    for read in (cat.sql, cat.table):
+        with pytest.raises(EddycatError, match="is not a catalog"):
+            read("structures")
+    other.path.rename(cat.path)
+    assert_array_equal(cat.labels(0), expected)
+    assert (before != expected).any()
+
+
 def test_threads_and_forked_processes_can_query_at_once(catalog):
     names = ["q_events", "class_shares", "structures", "snapshots"] * 4
     with ThreadPoolExecutor(8) as pool:

@@ -57,10 +57,17 @@ def test_a_longer_test_block_is_the_one_that_is_explained(catalog):
     assert [len(split[block]) for block in ("train", "validation", "test")] == [10, 2, 12]
     eddycat.explain(catalog, method="pointwise", hole=1, tolerance=0.5)
     assert sorted(catalog.sql("FROM explanations")["snapshot"]) == list(range(12, 23))
+    assert load_model(catalog, "advection").test == split["test"]
+    assert "test_share 0.5" in eddycat.use(catalog)
+    eddycat.train(catalog, minutes=0.005, name="usual")
+    errors = catalog.sql("FROM prediction_errors").filter(component="u")
+    errors = dict(errors.select("model", "error").iter_rows())
+    assert errors["advection"] != errors["advection (test share 0.5)"]
 
 
 @pytest.mark.parametrize(
-    ("share", "cause"), [(1, "between 0 and 1"), (0.9, "about 103 in a row.*another --test-share")]
+    ("share", "cause"),
+    [(1, "between 0.01 and 0.99"), (0.9, "about 103 in a row.*another --test-share")],
 )
 def test_a_test_share_must_leave_something_to_train_on(share, cause, catalog):
     with pytest.raises(eddycat.EddycatError, match=cause):
