@@ -127,7 +127,7 @@ def of_the_claim(catalog, loss):
     rivals = {"uv": "uv", "energy": "kinetic energy", "advection": "SHAP under `advection`"}
     for column, name in (rivals | {"points": "grid points"}).items():
         correlation = f"corr(importance_per_volume, {column}_per_volume)"
-        yield f"correlation per volume with {name}", estimate(catalog, correlation, source, ".2f")
+        yield f"correlation per volume with {name}", estimate(catalog, correlation, source, ".3f")
     for column, name in rivals.items():
         ranks = {"own": "importance_per_volume", "rival": f"{column}_per_volume"}
         found = "avg((rival > 0.95)::INT) FILTER (own > 0.95)"

@@ -8,6 +8,7 @@ import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 
+from eddycat.app.figures.basis import NotRun
 from eddycat.app.figures.painting import Painting
 from eddycat.app.figures.style import CLASS_COLOURS, DIVERGING, finish
 from eddycat.app.figures.titles import AxisTitles
@@ -127,6 +128,8 @@ def overlap_slice(
 ) -> go.Figure:
     """The paper's figure 8: SHAP structures in green, and the outlines of Q events in black."""
     cat = open(catalog)
+    if "shap" not in cat.current("structures"):
+        raise NotRun("SHAP structures", "explain --method pointwise")
     cut = Cut.of(cat.series.grid, y_plus, z_plus)
     # A green of its own, paler than that of inward interactions.
     green = {"colorscale": ["#B5DFA8"] * 2, "showscale": False, "hoverinfo": "skip"}
