@@ -45,4 +45,4 @@ def test_links_lead_somewhere(page):
         assert linked.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.M)
-            assert anchor in [h.lower().replace(",", "").replace(" ", "-") for h in headings]
+            assert anchor in [re.sub("[,?']", "", h.lower()).replace(" ", "-") for h in headings]

@@ -165,7 +165,7 @@ def test_a_grid_too_large_for_the_device_is_refused_before_any_work(modelled, mo
         ({"method": "deep"}, "--method must be one of"),
         ({"tolerance": 0}, "above zero"),
         ({"device": "tpu"}, "no device tpu"),
-        ({"hole": 2}, "only with --method pointwise"),
+        ({"hole": 2}, "is for --method pointwise"),
         ({"model": torch.nn.Flatten()}, "the same shape"),
         ({"model": Function(lambda field: field[:1])}, "the same shape"),
         ({"model": abs}, "a name or a torch.nn.Module"),

@@ -37,7 +37,7 @@ def test_folding_batch_norm_changes_nothing_on_any_grid(architecture, shape):
 def test_advection_carries_a_wave_at_the_mean_speed_but_no_slower_than_nine(ingested):
     series = ingested.series
     k, x = 2 * np.pi * 3 / 400, series.grid.x.points
-    wave = torch.tensor(np.sin(k * x)).expand(1, 3, *series.grid.shape)
+    wave = torch.tensor(np.sin(k * x)).repeat(1, 3, *series.grid.shape[:2], 1)
     speed = np.maximum(series.statistics.mean[0], 9)
     assert speed.min() == 9 < speed.max()
     assert_allclose(

@@ -1,5 +1,6 @@
 """One flow gives one catalog, in whatever gridded format, layout and axis order it is saved."""
 
+import gc
 import json
 import pickle
 
@@ -167,6 +168,7 @@ def test_nothing_is_unpickled(name, tmp_path):
 
 
 @pytest.mark.parametrize("layout", [n for n in GRIDDED if n != "tecplot_volume"])
+@pytest.mark.filterwarnings("ignore:unclosed file:ResourceWarning")
 def test_files_that_are_cut_short_get_an_error(layout, folder, tmp_path):
     options = GRIDDED[layout](folder, SERIES) or {}
     files = contents(folder)
@@ -177,6 +179,7 @@ def test_files_that_are_cut_short_get_an_error(layout, folder, tmp_path):
     with pytest.raises(EddycatError, match=str(folder)):
         eddycat.ingest(folder, into=tmp_path / "catalog", **WALL_SCALES, **options)
     assert not (tmp_path / "catalog").exists()
+    gc.collect()  # SciPy leaves open a NetCDF 3 file that it fails on
 
 
 CUBE, LINE = np.zeros((5, 5, 5)), np.arange(5.0)
