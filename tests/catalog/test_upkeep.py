@@ -8,6 +8,7 @@ import tarfile
 from pathlib import Path
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 from polars.testing import assert_frame_equal
 
@@ -33,8 +34,13 @@ def cut_short(file):
 
 
 def flip_a_bit(file):
+    """In a part, one of the values: a page's header also has statistics that nothing reads."""
     data = bytearray(file.read_bytes())
-    data[len(data) // (8 if file.suffix == ".parquet" else 2)] ^= 4
+    at = len(data) // 2
+    if file.suffix == ".parquet":
+        column = pq.read_metadata(file).row_group(0).column(1)
+        at = column.data_page_offset + column.total_compressed_size - 1
+    data[at] ^= 4
     file.write_bytes(data)
 
 
