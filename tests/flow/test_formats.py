@@ -168,7 +168,7 @@ def test_nothing_is_unpickled(name, tmp_path):
 
 
 @pytest.mark.parametrize("layout", [n for n in GRIDDED if n != "tecplot_volume"])
-@pytest.mark.filterwarnings("ignore:unclosed file:ResourceWarning")
+@pytest.mark.filterwarnings("ignore:unclosed file", "ignore:Cannot close a netcdf_file")
 def test_files_that_are_cut_short_get_an_error(layout, folder, tmp_path):
     options = GRIDDED[layout](folder, SERIES) or {}
     files = contents(folder)
